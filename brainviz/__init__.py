@@ -1,0 +1,1 @@
+"""Alzheimer's connectomics: progression from longitudinal fMRI and a manifold of structural connectomes."""

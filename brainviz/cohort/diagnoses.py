@@ -1,0 +1,22 @@
+"""The standard diagnoses and their spellings."""
+
+_SPELLINGS = {
+    "HC": ("hc", "cn", "nc", "nl"),
+    "SCI": ("sci", "scd", "smc"),
+    "MCI": ("mci", "emci", "lmci"),
+    "AD": ("ad", "add", "dementia"),
+}
+_STANDARD = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+
+#: A move to a higher level is progression. SCI has no measurable deficit, so it shares a level with HC.
+SEVERITY = {"HC": 0, "SCI": 0, "MCI": 1, "AD": 2}
+
+
+def canonical(label: str) -> str:
+    """The key under which two spellings of one diagnosis are equal.
+
+    >>> canonical("Dementia"), canonical("cn"), canonical("Control")
+    ('AD', 'HC', 'control')
+    """
+    key = label.strip().casefold()
+    return _STANDARD.get(key, key)

@@ -1,0 +1,1 @@
+"""The run folder, folds as jobs, and devices."""
