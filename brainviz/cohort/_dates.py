@@ -4,7 +4,6 @@ import pandas as pd
 
 from brainviz.cohort._findings import Findings, quoted
 from brainviz.cohort._table import Table
-from brainviz.cohort._text import MISSING
 
 _CERTAIN = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
 _ORDERS = {
@@ -19,9 +18,9 @@ _FIX = "Write dates as year-month-day, such as 2024-03-31."
 
 def read_days(table: Table, findings: Findings) -> pd.Series:
     """The ``date`` column as days since 1970, NaN where it is blank or refused. Times of day are dropped."""
-    cells = table.cells["date"]
+    cells = table.text("date")
     words = (
-        cells[~cells.str.lower().isin(MISSING)]
+        cells[cells != ""]
         .str.replace(r"[T ]\d{1,2}:\d\d.*", "", regex=True)
         .str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
         .str.replace(r"[-/.,\s]+", " ", regex=True)

@@ -47,14 +47,17 @@ class Findings:
 
     def raise_problems(self) -> None:
         """Raise one InputError that lists the problems, if there are any."""
+        if self.problems:
+            raise self.error()
+
+    def error(self) -> InputError:
         count = len(self.problems)
         if count == 1:
-            raise InputError(self.problems[0])
-        if count:
-            lines = [f"{count} problems were found:", *(f"- {problem}" for problem in self.problems[:MAX_LISTED])]
-            if count > MAX_LISTED:
-                lines.append(f"- and {count - MAX_LISTED} more.")
-            raise InputError("\n".join(lines))
+            return InputError(self.problems[0])
+        lines = [f"{count} problems were found:", *(f"- {problem}" for problem in self.problems[:MAX_LISTED])]
+        if count > MAX_LISTED:
+            lines.append(f"- and {count - MAX_LISTED} more.")
+        return InputError("\n".join(lines))
 
 
 def quoted(text: str) -> str:

@@ -2,11 +2,10 @@
 
 from brainviz.atlas import Atlas
 from brainviz.cohort._findings import Findings
+from brainviz.cohort._limits import MAX_REGIONS, MIN_REGIONS
 from brainviz.cohort._table import read_table
-from brainviz.cohort._text import MISSING
 from brainviz.errors import InputError
 
-MIN_REGIONS, MAX_REGIONS = 3, 1200
 _AXES = ("x", "y", "z")
 
 
@@ -19,7 +18,7 @@ def read_regions(file: str, data: bytes, findings: Findings) -> Atlas | None:
         raise InputError(f"lists {len(cells)} regions. Use a parcellation with {MIN_REGIONS} to {MAX_REGIONS}.")
     regions = table.numbers(_AXES, findings)
     for column in ("name", *_AXES):
-        for line in cells.index[cells[column].str.lower().isin([""] if column == "name" else MISSING)]:
+        for line in cells.index[table.text(column) == ""]:
             findings.problem(table.where(line, column), "is blank. Every region needs a name and MNI coordinates.")
     if "index" in cells and not table.numbers(["index"], findings)["index"].dropna().is_monotonic_increasing:
         findings.problem(
@@ -28,6 +27,5 @@ def read_regions(file: str, data: bytes, findings: Findings) -> Atlas | None:
     if len(findings.problems) > before:
         return None
     regions.insert(0, "name", cells["name"])
-    if "network" in cells:
-        regions["network"] = cells["network"].mask(cells["network"].str.lower().isin(MISSING), "")
+    regions["network"] = table.labels("network", str.casefold, findings)
     return Atlas.from_table(regions.reset_index(drop=True))

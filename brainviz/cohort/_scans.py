@@ -4,12 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from brainviz.atlas import Atlas
+from brainviz.atlas import ATLASES, Atlas
+from brainviz.cohort._grid import Grid
 from brainviz.cohort._labels import RegionOrder, are_names
-from brainviz.cohort._scan_files import Grid
+from brainviz.cohort._limits import MIN_FRAMES
 from brainviz.errors import InputError
-
-MIN_FRAMES, MAX_FRAMES = 20, 20_000
 
 Content = Literal["functional", "structural", "correlation", "unclear"]
 
@@ -27,11 +26,26 @@ def classify(grid: Grid) -> Content:
     signed = (one < 0).sum() > max(2, 0.005 * one.size)
     diagonal = values.diagonal()
     if mirrored:
-        unit = np.allclose(diagonal[finite.any(axis=0)], 1, atol=1e-3) and np.abs(one).max() < 1.001 and (one % 1).any()
-        return "correlation" if signed or unit or np.isinf(diagonal).any() else "structural"
+        return "correlation" if signed or np.isinf(diagonal).all() or _is_correlation(finite) else "structural"
     if signed:
         return "functional"
     return "unclear" if diagonal.any() else "structural"
+
+
+def _is_correlation(values: np.ndarray) -> bool:
+    """Whether a matrix without negative values is still one of correlations or covariances."""
+    present = values.any(axis=0) | values.any(axis=1)
+    values = values[np.ix_(present, present)]
+    pairs = np.maximum(values, values.T)
+    if len(values) < 3 or np.isin(values, (0, 1)).all():
+        return False
+    if np.allclose(values.diagonal(), 1, atol=1e-3) and values.max() < 1.001:
+        return True
+    # With its diagonal blanked or scaled, what is left to know it by is that it is full and positive semi-definite.
+    scale = np.sqrt(np.where(values.diagonal() > 0, values.diagonal(), 1))
+    pairs /= np.outer(scale, scale)
+    np.fill_diagonal(pairs, 1)
+    return bool(pairs.all() and np.median(pairs) > 0.05 and np.linalg.eigvalsh(pairs)[0] > -0.05)
 
 
 def as_series(grid: Grid, atlas: Atlas, order: RegionOrder) -> np.ndarray:
@@ -61,10 +75,10 @@ def as_series(grid: Grid, atlas: Atlas, order: RegionOrder) -> np.ndarray:
     censored = (empty | (values == 0))[:, live].all(axis=1) if live.any() else ~filled
     gaps = empty[:, live].any(axis=1) & ~censored
     usable = (~censored & ~gaps).sum()
-    if usable < MIN_FRAMES or len(values) > MAX_FRAMES:
+    if usable < MIN_FRAMES:
         cause = f" ({gaps.sum()} lack a value in some regions)" if gaps.any() else ""
         raise InputError(
-            f"has {usable} usable frames of {len(values)}{cause}, and a scan needs {MIN_FRAMES} to {MAX_FRAMES}. "
+            f"has {usable} usable frames of {len(values)}{cause}, and a scan needs {MIN_FRAMES}. "
             "Extract it again, or leave it out."
         )
     values[censored | gaps] = np.nan
@@ -120,7 +134,10 @@ def _without_blank_rows(grid: Grid) -> tuple[np.ndarray, list[str] | None]:
 
 
 def _wrong_shape(values: np.ndarray, atlas: Atlas, needed: str) -> str:
+    fix = "Give a scan made with that atlas."
+    if atlas.name in ATLASES:
+        fix += " Any parcellation but Schaefer-100 (series) or Destrieux-148 (matrices) needs a regions.tsv."
     return (
         f"has {values.shape[0]} rows and {values.shape[1]} columns, which does not match the atlas ({atlas.name}): "
-        f"{needed}. Give a scan made with that atlas; a cohort with another parcellation needs a regions.tsv."
+        f"{needed}. {fix}"
     )

@@ -1,15 +1,18 @@
 """A table with named columns, such as visits.tsv, as people save it."""
 
+import io
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from brainviz.cohort._findings import Findings, quoted
-from brainviz.cohort._text import decode, parse_numbers, split_rows
+from brainviz.cohort._text import MISSING, decode, parse_numbers, split_rows
 from brainviz.errors import InputError
 
 _DELIMITERS = "\t;,| "
@@ -26,6 +29,22 @@ class Table:
 
     def where(self, line: int, column: str) -> str:
         return f"{self.file}, line {line}, column {column}"
+
+    def text(self, column: str) -> pd.Series:
+        """A column with ``""`` for every way to write a missing value, and throughout if it is absent."""
+        cells = self.cells.reindex(columns=[column], fill_value="")[column]
+        return cells.mask(cells.str.lower().isin(MISSING), "")
+
+    def labels(self, column: str, key: Callable[[str], str], findings: Findings) -> pd.Series:
+        """A column of categories, where all spellings with one ``key`` become the commonest of them."""
+        labels = self.text(column).map(lambda label: " ".join(normalize("NFKC", label).split()))
+        commonest: dict[str, str] = {}
+        spelling = {}
+        for label, _ in sorted(Counter(labels).items(), key=lambda item: (-item[1], item[0])):
+            spelling[label] = commonest.setdefault(key(label.rstrip(".")), label)
+            if spelling[label] != label:
+                findings.note(f"The {column} {quoted(label)} was read as {quoted(spelling[label])}.")
+        return labels.map(spelling)
 
     def numbers(self, columns: Sequence[str], findings: Findings) -> pd.DataFrame:
         """The columns as floats. A cell that is refused is NaN, and a problem is recorded."""
@@ -50,7 +69,7 @@ def read_table(file: str, data: bytes, required: Sequence[str], optional: Sequen
         findings.note(f"These columns of {file} were not used: {', '.join(unused)}.")
 
     rows, comments = {}, []
-    for line, cells in split_rows(text, delimiter):
+    for line, cells in split_rows(text, delimiter, strict=True):
         if line <= header_line or not any(cells) or _keys(cells) == header:
             continue
         if cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:])):
@@ -74,7 +93,7 @@ def _keys(cells: Sequence[str]) -> list[str]:
 
 
 def _find_header(text: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    lines = list(islice(text.splitlines(), _MAX_TITLE_LINES))
+    lines = [line.rstrip("\n") for line in islice(io.StringIO(text, newline=None), _MAX_TITLE_LINES)]
     if not text.strip():
         raise InputError(f"is empty. It needs a header with {', '.join(required)}, and rows under it.")
     for number, line in enumerate(lines, start=1):

@@ -10,16 +10,16 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from brainviz.cohort._findings import quoted
+from brainviz.cohort._limits import MAX_FILE_MB
 from brainviz.errors import InputError
 
-MAX_FILE_MB = 100
 #: Ways to write "no value", in lower case.
 MISSING = frozenset({"", "n/a", "na", "nan", "#n/a", "<na>", "null", ".", "-"})
 
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
-    ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?([eE][-+]?\d+)?"),
-    ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?([eE][-+]?\d+)?"),
+    ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[-+]?\d+)?"),
+    ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?"),
 }
 _TYPOGRAPHY = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "’": "'"})
 
@@ -48,14 +48,16 @@ def decode(data: bytes) -> str:
     return text
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and trimmed cells."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def split_rows(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number and trimmed cells. ``strict`` refuses a quote that would swallow the rows after it."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
     try:
         for cells in reader:
-            yield reader.line_num, list(map(str.strip, cells))
+            yield line, list(map(str.strip, cells))
+            line = reader.line_num + 1
     except csv.Error:
-        raise InputError(f"line {reader.line_num} has a cell that never ends. Look for a stray quote.") from None
+        raise InputError(f"line {line} has a stray quote, or a cell far too long. Remove it.") from None
 
 
 def parse_numbers(cells: Sequence[str], delimiter: str) -> tuple[np.ndarray, dict[int, str]]:

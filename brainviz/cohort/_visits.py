@@ -5,7 +5,6 @@ import pandas as pd
 from brainviz.cohort._dates import read_days
 from brainviz.cohort._findings import Findings, quoted
 from brainviz.cohort._table import Table, read_table
-from brainviz.cohort._text import MISSING
 from brainviz.cohort.cohort import MEASURES, VISIT_COLUMNS
 from brainviz.cohort.diagnoses import canonical
 
@@ -31,14 +30,14 @@ _RANGES = {
 def read_visits(file: str, data: bytes, findings: Findings) -> pd.DataFrame:
     """The visits with ``VISIT_COLUMNS``, sorted by person and time and indexed by their line in the file."""
     table = read_table(file, data, ("participant_id", "file"), (*_TIMES, *_TEXTS, *MEASURES), findings)
-    texts = table.cells.reindex(columns=_TEXTS, fill_value="")
-    visits = texts.mask(texts.map(str.lower).isin(MISSING), "")
+    visits = pd.DataFrame({"sex": table.text("sex")})
     visits["participant_id"] = _participants(table, findings)
-    visits["file"] = visits["file"].str.replace("\\", "/")
-    visits["diagnosis"] = _one_spelling(visits["diagnosis"], findings)
+    visits["file"] = table.text("file").str.replace("\\", "/")
+    visits["diagnosis"] = table.labels("diagnosis", canonical, findings)
+    visits["site"] = table.labels("site", str.casefold, findings)
     visits["sex"] = _sexes(table, visits, findings)
 
-    time = next((name for name in _TIMES if name in table.cells and _filled(table.cells[name]).any()), None)
+    time = next((name for name in _TIMES if (table.text(name) != "").any()), None)
     numbers = table.numbers([*MEASURES, time] if time in ("months", "days") else MEASURES, findings)
     _check_ranges(table, numbers, findings)
     visits[list(MEASURES)] = numbers[list(MEASURES)]
@@ -51,14 +50,12 @@ def read_visits(file: str, data: bytes, findings: Findings) -> pd.DataFrame:
     return visits.sort_values(["participant_id", "months"])[list(VISIT_COLUMNS)]
 
 
-def _filled(cells: pd.Series) -> pd.Series:
-    return ~cells.str.lower().isin(MISSING)
-
-
 def _participants(table: Table, findings: Findings) -> pd.Series:
     people = table.cells["participant_id"]
     for line in people.index[people == ""]:
         findings.problem(table.where(line, "participant_id"), "is blank. Give the ID on every row.")
+    for line in people.index[people.str.casefold().isin(("total", "mean")) & (table.text("file") == "")]:
+        findings.problem(f"{table.file}, line {line}", "is a summary row, not a visit. Delete it.")
     distinct = people.drop_duplicates()
     for line, person in distinct[distinct.str.casefold().duplicated()].items():
         findings.problem(
@@ -66,14 +63,6 @@ def _participants(table: Table, findings: Findings) -> pd.Series:
             f"{quoted(person)} differs from an earlier ID only in letter case. Spell each person's ID one way.",
         )
     return people
-
-
-def _one_spelling(diagnoses: pd.Series, findings: Findings) -> pd.Series:
-    commonest: dict[str, str] = {}
-    for label in diagnoses.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
-        if (kept := commonest.setdefault(canonical(label), label)) != label:
-            findings.note(f"The diagnosis {quoted(label)} was read as {quoted(kept)}.")
-    return diagnoses.map(lambda label: commonest[canonical(label)])
 
 
 def _sexes(table: Table, visits: pd.DataFrame, findings: Findings) -> pd.Series:
@@ -103,7 +92,7 @@ def _check_ranges(table: Table, numbers: pd.DataFrame, findings: Findings) -> No
 def _months(table: Table, time: str, elapsed: pd.Series, people: pd.Series, findings: Findings) -> pd.Series:
     """Months since each person's first visit. Only someone with a single visit may leave the time out."""
     returns = people.duplicated(keep=False)
-    for line in people.index[returns & ~_filled(table.cells[time]) & (people != "")]:
+    for line in people.index[returns & (table.text(time) == "") & (people != "")]:
         findings.problem(table.where(line, time), f"is blank, but {people[line]} has several visits. Give its time.")
     first = elapsed.groupby(people).transform("min")
     if time != "months":

@@ -12,9 +12,10 @@ import pandas as pd
 from brainviz.atlas import Atlas, load_atlas
 from brainviz.cohort._description import Description, read_description
 from brainviz.cohort._findings import Findings
+from brainviz.cohort._grid import Grid
 from brainviz.cohort._labels import RegionOrder
 from brainviz.cohort._regions import read_regions
-from brainviz.cohort._scan_files import Grid, read_grid
+from brainviz.cohort._scan_files import read_grid
 from brainviz.cohort._scans import Content, as_matrix, as_series, classify
 from brainviz.cohort._text import read_bytes
 from brainviz.cohort._visits import read_visits
@@ -157,8 +158,7 @@ def _decide_kind(
         "is square, and could be a time series or an asymmetric structural matrix. "
         'Say which in cohort.json: {"kind": "functional"} or {"kind": "structural"}.',
     )
-    findings.raise_problems()
-    raise AssertionError
+    raise findings.error()
 
 
 def _convert(
@@ -172,8 +172,8 @@ def _convert(
         with findings.about(file):
             if content == "correlation":
                 raise InputError(
-                    "looks like a correlation matrix (symmetric, with negative values or ones on its diagonal), which "
-                    "is not read. Give the time series it came from, or a structural matrix of non-negative weights."
+                    "looks like a correlation matrix, which is not read. Give the time series that it came from, or a "
+                    "structural matrix of streamline counts or weights, none of them negative."
                 )
             if content == "structural" and kind == "functional":
                 raise InputError("is a connectivity matrix, where a time series is needed. Give frames × regions.")
