@@ -26,11 +26,6 @@ def read_text(data: bytes, sizes: Collection[int]) -> Grid:
     blank = [not any(cells[column] for cells in body.values()) for column in range(left, left + values.shape[1])]
 
     grid = Grid(values, rows=[cells[0] for cells in body.values()] if left else None)
-    top = values[0, np.logical_not(blank)]
-    if len(values) > 1 and (_counts(top) or _counts(top[1:])):
-        above.append(next(iter(body.values())))
-        grid.values, grid.rows = values[1:], grid.rows and grid.rows[1:]
-        grid.notes.append("had a first row that only counts, which was taken for a header")
     if not left and _counts(grid.values[~np.isnan(grid.values).all(axis=1), 0]):
         grid.rows = [f"{number:g}" for number in grid.values[:, 0]]
         grid.values, blank = grid.values[:, 1:], blank[1:]
@@ -82,11 +77,12 @@ def _split(text: str, delimiter: str) -> tuple[list[list[str]], dict[int, list[s
 
 
 def _is_data(cells: list[str], width: int) -> bool:
-    """Whether a row is mostly numbers. One slip of the keyboard does not make it a header."""
+    """Whether a row is mostly numbers that do more than count. One slip of the keyboard does not make it a header."""
     filled = list(filter(None, cells))
     if len(filled) <= min(2, width // 2) or _COMMENT.match(filled[0]):
         return False
-    return sum(map(is_number, filled)) > len(filled) / 2
+    numbers, _ = parse_numbers(filled, ",")
+    return sum(map(is_number, filled)) > len(filled) / 2 and not (_counts(numbers) or _counts(numbers[1:]))
 
 
 def _numbers(body: dict[int, list[str]], left: int, delimiter: str) -> np.ndarray:

@@ -10,7 +10,7 @@ from brainviz.cohort._labels import RegionOrder, are_names
 from brainviz.cohort._limits import MIN_FRAMES
 from brainviz.errors import InputError
 
-Content = Literal["functional", "structural", "correlation", "unclear"]
+Content = Literal["functional", "structural", "correlation", "correlation-like", "unclear"]
 
 
 def classify(grid: Grid) -> Content:
@@ -26,26 +26,32 @@ def classify(grid: Grid) -> Content:
     signed = (one < 0).sum() > max(2, 0.005 * one.size)
     diagonal = values.diagonal()
     if mirrored:
-        return "correlation" if signed or np.isinf(diagonal).all() or _is_correlation(finite) else "structural"
+        return "correlation" if signed or np.isinf(diagonal).all() else _classify_unsigned(finite)
     if signed:
         return "functional"
     return "unclear" if diagonal.any() else "structural"
 
 
-def _is_correlation(values: np.ndarray) -> bool:
-    """Whether a matrix without negative values is still one of correlations or covariances."""
+def _classify_unsigned(values: np.ndarray) -> Content:
+    """A matrix without negative values may still hold correlations or covariances."""
     present = values.any(axis=0) | values.any(axis=1)
     values = values[np.ix_(present, present)]
     pairs = np.maximum(values, values.T)
     if len(values) < 3 or np.isin(values, (0, 1)).all():
-        return False
+        return "structural"
     if np.allclose(values.diagonal(), 1, atol=1e-3) and values.max() < 1.001:
-        return True
+        return "correlation"
     # With its diagonal blanked or scaled, what is left to know it by is that it is full and positive semi-definite.
     scale = np.sqrt(np.where(values.diagonal() > 0, values.diagonal(), 1))
     pairs /= np.outer(scale, scale)
     np.fill_diagonal(pairs, 1)
-    return bool(pairs.all() and np.median(pairs) > 0.05 and np.linalg.eigvalsh(pairs)[0] > -0.05)
+    if np.median(pairs) < 0.05 or pairs.max() > 4:
+        return "structural"
+    lowest, *_, second, _ = np.linalg.eigvalsh(pairs)
+    if pairs.all() and lowest > -0.05:
+        return "correlation"
+    # Fisher's z, or setting negative values to zero, leaves it only nearly so.
+    return "correlation-like" if second > -4 * lowest and len(pairs) > 20 else "structural"
 
 
 def as_series(grid: Grid, atlas: Atlas, order: RegionOrder) -> np.ndarray:

@@ -146,6 +146,13 @@ def _decide_kind(
 ) -> Kind:
     """The kind of most scans; where none is clear, the kind whose default atlas has their size."""
     votes = Counter(contents.values())
+    if votes["correlation-like"] > votes["functional"] + votes["structural"]:
+        findings.problem(
+            next(file for file, content in contents.items() if content == "correlation-like"),
+            "looks like a correlation matrix, as most scans do, and those are not read. Give the time series that they "
+            'came from or, if they are structural, say so in cohort.json: {"kind": "structural"}.',
+        )
+        raise findings.error()
     if votes["functional"] or votes["structural"] or not votes["unclear"]:
         return "structural" if votes["structural"] > votes["functional"] else "functional"
     file = next(file for file, content in contents.items() if content == "unclear")
@@ -175,7 +182,9 @@ def _convert(
                     "looks like a correlation matrix, which is not read. Give the time series that it came from, or a "
                     "structural matrix of streamline counts or weights, none of them negative."
                 )
-            if content == "structural" and kind == "functional":
+            if content == "correlation-like":
+                grid.notes.append("looked like correlations with the negative ones removed, but counted as structural")
+            if content in ("structural", "correlation-like") and kind == "functional":
                 raise InputError("is a connectivity matrix, where a time series is needed. Give frames × regions.")
             scans[file] = (as_series if kind == "functional" else as_matrix)(grid, atlas, order)
             for note in filter(None, grid.notes):

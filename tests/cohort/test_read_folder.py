@@ -211,6 +211,20 @@ def test_an_unclear_square_table_needs_its_kind_stated(folder):
         assert read_cohort(folder).kind == kind
 
 
+def test_fisher_z_without_its_negative_values_is_not_taken_for_structure(folder):
+    (folder / "regions.tsv").write_text("name,x,y,z\n" + "area,1,2,3\n" * 30)
+
+    def fisher_z(noise):
+        networks = noise[:30] + np.repeat(noise[30:33], 10, axis=0) + 0.4 * noise[33]
+        return np.arctanh(np.corrcoef(networks).clip(0) * (1 - np.eye(30)))
+
+    save_scans(folder, (34, 60), fisher_z)
+    with pytest.raises(InputError, match="looks like a correlation matrix, as most scans do"):
+        read_cohort(folder)
+    (folder / "cohort.json").write_text('{"kind": "structural"}')
+    assert "looked like correlations" in " ".join(read_cohort(folder).notes)
+
+
 def test_the_users_own_regions(folder):
     (folder / "regions.tsv").write_text(REGIONS.replace("Default", "default", 1))
     save_scans(folder, (25, 6))
