@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from brainviz import paths
@@ -35,6 +36,7 @@ def serve(port: int | None = None, workspace: Path | None = None, runs: Sequence
     if runs:
         os.environ[RUNS_VARIABLE] = os.pathsep.join(str(run.expanduser().resolve()) for run in runs)
 
+    app = paths.BUNDLE / "app.py"
     # Flags outrank every Streamlit configuration file and environment variable.
     flags = [
         f"--server.address={HOST}",
@@ -52,7 +54,9 @@ def serve(port: int | None = None, workspace: Path | None = None, runs: Sequence
     ]
     from streamlit.web.cli import main  # In this process, so that a signal to the command stops the server.
 
-    main(["run", str(paths.BUNDLE / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    # Calling main() would turn Ctrl-C, the usual way to stop, into an error.
+    with suppress(KeyboardInterrupt), main.make_context("streamlit", ["run", str(app), *flags]) as context:
+        main.invoke(context)
 
 
 def _free_port(wanted: int | None) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 from brainviz import serve as launcher
 from brainviz.errors import InputError
 
-# st.App runs its script as the server starts, so no browser is needed.
+# A script that holds an st.App runs as the server starts, so no browser is needed.
 APP = """
 import json, os, pathlib
 import streamlit as st
@@ -24,12 +25,13 @@ pathlib.Path("report.json").write_text(json.dumps(report))
 app = st.App(lambda: None)
 """.replace("VARIABLES", '("BRAINVIZ_WORKSPACE", "BRAINVIZ_RUNS")')
 LAUNCH = """
-import sys
+import signal, sys
 from pathlib import Path
 from brainviz import paths
 from brainviz.serve import serve
 
 assert "streamlit" not in sys.modules
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
 paths.BUNDLE = Path("bundle").resolve()
 serve(int(sys.argv[1]), Path("space"), [Path("one"), Path("two")])
 """
@@ -67,8 +69,9 @@ def test_the_server_is_private_whatever_the_users_settings_say(tmp_path):
             assert server.poll() is None and time.monotonic() < deadline
             time.sleep(0.1)
     finally:
-        server.terminate()
+        server.send_signal(signal.SIGINT)
         server.wait(30)
+    assert server.returncode == 0
     assert not listening(port)
     assert json.loads((tmp_path / "report.json").read_text()) == {
         "server.address": "127.0.0.1",
@@ -98,10 +101,10 @@ def test_a_file_is_no_workspace():
 def test_by_default_a_taken_port_is_passed_over_and_a_display_gets_a_browser(taken, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         free = probe.getsockname()[1]
-    arguments = []
+    options = {}
     monkeypatch.setattr(launcher, "_DEFAULT_PORTS", [taken, free])
-    monkeypatch.setattr("streamlit.web.cli.main", lambda given, **_: arguments.extend(given))
+    monkeypatch.setattr("streamlit.web.cli.main_run.callback", options.update)
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.delenv("SSH_CONNECTION", raising=False)
     launcher.serve()
-    assert {f"--server.port={free}", "--server.headless=False"} <= set(arguments)
+    assert (options["server_port"], options["server_headless"]) == (free, False)
