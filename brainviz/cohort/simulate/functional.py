@@ -1,6 +1,6 @@
 """A person of a functional cohort: who they are, their visits and their scans."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from brainviz.cohort.simulate.settings import Simulation
 from brainviz.cohort.simulate.signals import draw_series
 
 #: How far a planted edge moves in tangent space at a burden of 1.
-EDGE_CHANGE = 0.15
+EDGE_CHANGE = 0.21
 #: How much everyone varies along the planted pattern, in units of burden. It sets the ceiling on any model's AUC.
-TRAIT_SD = 0.38
+TRAIT_SD = 0.48
 #: An edge that only one sex has moves this much further, so that it still shows when the sexes are pooled.
 ONE_SEX = 1.5
 
@@ -64,7 +64,7 @@ def functional_visits(simulation: Simulation, outcome: str, rng: np.random.Gener
         if history.scanned[visit]:
             departure = (
                 lasting
-                + shared.variation(rng, edges=0.02, networks=0.1, overall=0.3)
+                + shared.variation(rng, edges=0.03, networks=0.13, overall=0.3)
                 + (ages[visit] - _TYPICAL_AGE) * shared.ageing
                 + (motion[visit] - _TYPICAL_FD) * shared.motion
                 + TRAIT_SD * history.trait[visit] * pattern
@@ -89,7 +89,7 @@ def _draw_motion(rng: np.random.Generator, visits: int, *, restless: bool) -> np
     return np.minimum(habit * rng.lognormal(0, 0.25, visits), 0.9).round(3)
 
 
-@cache
+@lru_cache(maxsize=16)
 def _site_effect(atlas: Atlas, design: Design, site: str) -> np.ndarray:
     """The departure that everyone scanned at this site has: the study's scanner's, and the site's own."""
     shared = population(atlas)
@@ -99,7 +99,7 @@ def _site_effect(atlas: Atlas, design: Design, site: str) -> np.ndarray:
     )
 
 
-@cache
+@lru_cache(maxsize=16)
 def _pattern(simulation: Simulation, sex: str) -> np.ndarray:
     """The departure that a unit of burden makes in this sex, (regions, regions)."""
     pattern = np.zeros((len(simulation.atlas),) * 2)

@@ -9,9 +9,9 @@ from brainviz.cohort.simulate.designs import Design
 MOST_SCANS = 6
 #: The share of people who stay until the study ends, and the share who agree to 1, 2, ... 6 scans.
 _COMPLETERS = 0.5
-_SCANS_AGREED = (0.12, 0.13, 0.11, 0.08, 0.06, 0.50)
+_SCANS_AGREED = (0.20, 0.17, 0.11, 0.07, 0.05, 0.40)
 #: The time scale of the disease's growth, in months.
-_GROWTH_MONTHS = 60
+_GROWTH_MONTHS = 65
 #: The burden that comes with MCI at entry, whether or not it progresses.
 _MCI_BURDEN = 0.25
 

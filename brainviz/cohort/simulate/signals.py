@@ -8,7 +8,7 @@ from brainviz.cohort.simulate.designs import Design
 from brainviz.cohort.simulate.person import DECIMALS, LARGEST
 
 #: The time scale of the signal, and the share of its variance that is white.
-_SECONDS = 3.2
+_SECONDS = 4.0
 _WHITE = 0.1
 #: No scan loses more than this share of its frames; a worse one would have been repeated.
 MOST_CENSORED = 0.35

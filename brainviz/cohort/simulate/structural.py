@@ -13,7 +13,7 @@ from brainviz.cohort.simulate.tracts import draw_counts
 #: What a planted region's edges lose in log count at severity 1.
 LOSS = 0.8
 #: How much people of any stage vary along the planted pattern, in units of severity.
-TRAIT_SD = 0.3
+TRAIT_SD = 0.42
 
 
 @dataclass(frozen=True)
