@@ -1,1 +1,48 @@
-"""Alzheimer's connectomics: progression from longitudinal fMRI and a manifold of structural connectomes."""
+"""Alzheimer's connectomics: progression from longitudinal fMRI and a manifold of structural connectomes.
+
+The names below load on first use, so that importing the package, or browsing a run, never imports torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from brainviz.cohort import Cohort, read_cohort
+    from brainviz.cohort.simulate import Simulation, simulate, write_simulation
+    from brainviz.errors import InputError
+    from brainviz.manifold.train import train_manifold
+    from brainviz.prediction import predict
+    from brainviz.progression.train import train_progression
+    from brainviz.runs.run import Run, open_run
+
+__version__ = "0.1.0"
+__all__ = [
+    "Cohort",
+    "InputError",
+    "Run",
+    "Simulation",
+    "open_run",
+    "predict",
+    "read_cohort",
+    "simulate",
+    "train_manifold",
+    "train_progression",
+    "write_simulation",
+]
+
+_MODULES = {
+    "cohort": ("Cohort", "read_cohort"),
+    "cohort.simulate": ("Simulation", "simulate", "write_simulation"),
+    "errors": ("InputError",),
+    "manifold.train": ("train_manifold",),
+    "prediction": ("predict",),
+    "progression.train": ("train_progression",),
+    "runs.run": ("Run", "open_run"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,14 +1,26 @@
 """What a user chooses for a run."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from brainviz.errors import InputError
 
 RunKind = Literal["progression", "manifold"]
 Preset = Literal["default", "paper"]
 Device = Literal["auto", "cpu", "cuda"]
 
 MAX_TIMESTEPS = 6
+
+_ALLOWED = {
+    "preset": "default or paper",
+    "folds": "a whole number from 2, or loo",
+    "epochs": "a whole number from 1",
+    "seed": "a whole number from 0 to 4294967295",
+    "timesteps": f"numbers from 1 to {MAX_TIMESTEPS}, such as 1,2,6",
+    "contrast": "two diagnoses, such as HC:AD",
+    "stages": "two or more diagnoses in order, such as SCI,MCI,ADD",
+}
 
 
 class Settings(BaseModel):
@@ -23,3 +35,12 @@ class Settings(BaseModel):
     timesteps: tuple[Annotated[int, Field(ge=1, le=MAX_TIMESTEPS)], ...] | None = None
     contrast: tuple[str, str] | None = None
     stages: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+
+    @classmethod
+    def checked(cls, **choices: object) -> Self:
+        """Settings from a user's choices, or an `InputError` that says what is allowed."""
+        try:
+            return cls.model_validate(choices)
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            raise InputError(f"--{name} must be {_ALLOWED[name]}, not {choices[name]!r}.") from error

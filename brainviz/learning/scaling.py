@@ -1,0 +1,32 @@
+"""Standardising connectivity with statistics from the training scans."""
+
+import torch
+from torch import Tensor, nn
+
+_LIMIT = 6.0
+
+
+class Standardise(nn.Module):
+    """Centre each pair, hold it within six deviations, and scale it. What is missing or never varied stands at 0.
+
+    With ``jointly``, one scale serves all pairs. That suits tangent values, which already share a unit.
+    """
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, pairs: int, *, jointly: bool) -> None:
+        super().__init__()
+        self.jointly = jointly
+        self.register_buffer("mean", torch.zeros(pairs))
+        self.register_buffer("deviation", torch.ones(pairs))
+
+    def fit(self, x: Tensor) -> None:
+        self.mean = x.nanmean(0).nan_to_num()
+        deviation = (x - self.mean).square_().nanmean(0).sqrt()
+        self.deviation = torch.where(deviation > 1e-5, deviation, 0)
+
+    def forward(self, x: Tensor) -> Tensor:
+        scale = self.deviation.square().mean().sqrt() if self.jointly else self.deviation
+        limit = _LIMIT * self.deviation
+        return (x - self.mean).nan_to_num_().clamp_(-limit, limit).div_(scale.clamp_min(1e-5))

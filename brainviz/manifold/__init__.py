@@ -1,0 +1,1 @@
+"""The two-dimensional manifold of structural connectomes."""

@@ -1,0 +1,113 @@
+"""One fold's whole manifold model: its graphs, its linear path, its network and its two axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from sklearn.decomposition import PCA
+from torch import Tensor, nn
+
+from brainviz.learning.examples import Examples
+from brainviz.learning.linear_path import fit_direction, fit_scale
+from brainviz.learning.pairs import to_matrices
+from brainviz.learning.scaling import Standardise
+from brainviz.manifold.network import EMBEDDING_WIDTH, GinGat
+from brainviz.runs.settings import Preset
+
+#: The share of pairs that a graph keeps at most. Presence alone would make probabilistic matrices all the same.
+MOST_DENSITY = {"default": 0.4, "paper": 1.0}
+#: Small batches stay in the processor's cache.
+CHUNK = 16
+#: The spread of the network's embedding beside that of the score, which is 1. It keeps PC1 along the score.
+_EMBEDDING_SPREAD = 0.5
+
+
+class Reading(NamedTuple):
+    """What the model makes of each scan. Its log odds are ``network + linear``."""
+
+    network: np.ndarray
+    linear: np.ndarray
+    embedding: np.ndarray
+
+    @property
+    def point(self) -> np.ndarray:
+        """(scans, 65): the log odds, then the graph embedding."""
+        return np.column_stack([self.network + self.linear, self.embedding]).astype(np.float64)
+
+
+def binarise(weights: Tensor, most_density: float) -> Tensor:
+    """Which pairs of (scans, pairs) are edges: those present and, if that is too many, the strongest of them."""
+    dropped = weights.shape[1] - int(most_density * weights.shape[1])
+    return weights > (weights.kthvalue(dropped, keepdim=True).values if dropped else 0)
+
+
+def adjacency(edges: Tensor) -> Tensor:
+    return to_matrices(edges.float(), diagonal=1.0)
+
+
+class ManifoldModel(nn.Module):
+    #: A small weight, which takes the place of one streamline when weights are not counts.
+    unit: Tensor
+    #: The linear path: (pairs,) and ().
+    weights: Tensor
+    bias: Tensor
+    #: The frame: a `Reading.point` less ``origin`` (65,), times ``axes`` (65, 2), is a position.
+    origin: Tensor
+    axes: Tensor
+
+    def __init__(self, regions: int, most_density: float) -> None:
+        super().__init__()
+        pairs, width = regions * (regions - 1) // 2, 1 + EMBEDDING_WIDTH
+        self.most_density = most_density
+        self.standardise = Standardise(pairs, jointly=False)
+        self.network = GinGat(regions)
+        for name, shape in {
+            "unit": (),
+            "weights": (pairs,),
+            "bias": (),
+            "origin": (width,),
+            "axes": (width, 2),
+        }.items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    def fit_features(self, weights: Tensor) -> None:
+        present = weights[weights > 0]
+        self.unit = present.kthvalue(1 + len(present) // 20).values
+        self.standardise.fit(torch.log1p(weights / self.unit))
+
+    def features(self, weights: Tensor) -> Tensor:
+        """Standardised log weights, (scans, pairs)."""
+        return self.standardise(torch.log1p(weights / self.unit))
+
+    def fit_linear_path(self, features: Tensor, examples: Examples) -> np.ndarray:
+        """Fit on the examples' own ``features``, and return their cross-fitted log odds."""
+        direction = fit_direction(features, examples)
+        scores = direction.cross_fitted(features, examples.inner)
+        scale = float(fit_scale(scores[:, None], examples)[0])
+        self.weights, self.bias = scale * direction.weights, -scale * direction.midpoints[-1]
+        return scale * scores
+
+    @torch.no_grad()
+    def read(self, weights: Tensor) -> Reading:
+        chunks = binarise(weights, self.most_density).split(CHUNK)
+        embedding = torch.cat([self.network.embed(adjacency(edges)) for edges in chunks])
+        parts = self.network.classifier(embedding)[:, 0], self.features(weights) @ self.weights + self.bias, embedding
+        return Reading(*(part.cpu().numpy() for part in parts))
+
+    def fit_frame(self, points: np.ndarray, examples: Examples, preset: Preset) -> None:
+        """PCA of the examples' ``points``. PC1 rises toward the last stage, from 0 midway, in units of its spread.
+
+        The paper's PCA sees the embedding alone. The default's sees the log odds too, as their largest part.
+        """
+        spreads = np.maximum([points[:, 0].std(), np.linalg.norm(points[:, 1:].std(axis=0))], 1e-9)
+        balance = np.array([1, _EMBEDDING_SPREAD] if preset == "default" else [0, 1]) / spreads
+        scale = np.repeat(balance, [1, EMBEDDING_WIDTH])
+        axes = scale[:, None] * PCA(2, svd_solver="full").fit(points * scale).components_.T
+        first, last = (points[examples.label == side].mean(axis=0) for side in (0, 1))
+        rising = axes[0, 0] if preset == "default" else (last - first) @ axes[:, 0]
+        axes *= np.array([np.copysign(1, rising), 1]) / max((points @ axes[:, 0]).std(), 1e-9)
+        self.origin, self.axes = self.origin.new_tensor((first + last) / 2), self.axes.new_tensor(axes)
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        """(scans, 2)"""
+        return (points - self.origin.cpu().numpy()) @ self.axes.cpu().numpy()

@@ -1,0 +1,1 @@
+"""Progression from longitudinal fMRI: connectivity, the SDE-GNN and its biomarkers."""

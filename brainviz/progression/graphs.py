@@ -1,0 +1,65 @@
+"""Each person's scans as a sequence of graphs, and batches of those sequences without padding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from brainviz.progression.connectivity import Scans
+
+EDGE_SHARE = 0.1
+BATCH_PEOPLE = 32
+
+
+class Batch(NamedTuple):
+    """Scans grouped by visit: everyone's first, then everyone's second, and so on.
+
+    People with more scans come first, so those who have a given visit are always the first ``sizes[visit]``.
+    """
+
+    #: (scans,): where each scan is in `Graphs`.
+    rows: Tensor
+    #: (scans, pairs) of tangent values, or (scans, regions, frames) of signal.
+    features: Tensor
+    #: (scans, edges): each edge's pair.
+    edges: Tensor
+    #: (scans, edges)
+    weights: Tensor
+    #: (scans,): months since the person's previous scan.
+    gap: Tensor
+    sizes: list[int]
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """`Batch`'s tensors for all scans, in order of person and time, with each person's first row and scan count."""
+
+    features: Tensor
+    edges: Tensor
+    weights: Tensor
+    gap: Tensor
+    first: np.ndarray
+    count: np.ndarray
+
+    def batches(self, people: np.ndarray) -> Iterator[Batch]:
+        """The scans of ``people``, who are numbered from 0."""
+        for start in range(0, len(people), BATCH_PEOPLE):
+            some = people[start : start + BATCH_PEOPLE]
+            some = some[np.argsort(-self.count[some], kind="stable")]
+            visits = [self.first[some[self.count[some] > visit]] + visit for visit in range(self.count[some[0]])]
+            rows = torch.from_numpy(np.concatenate(visits)).to(self.gap.device)
+            tensors = (self.features[rows], self.edges[rows], self.weights[rows], self.gap[rows])
+            yield Batch(rows, *tensors, [len(visit) for visit in visits])
+
+
+def build_graphs(scans: Scans, features: Tensor, device: torch.device | str) -> Graphs:
+    """Join each scan's regions by its top 10% of correlations. One that is not positive gets weight 0."""
+    correlation = torch.from_numpy(scans.correlation).nan_to_num().clamp_min_(0)
+    weights, edges = correlation.topk(max(1, round(EDGE_SHARE * correlation.shape[1])), sorted=False)
+    gap = torch.tensor(scans.table.gap.to_numpy(), dtype=torch.float32)
+    first = np.flatnonzero(scans.table.timestep == 1)
+    count = np.diff(first, append=len(gap))
+    return Graphs(features.to(device), edges.to(device), weights.to(device), gap.to(device), first, count)

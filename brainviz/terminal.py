@@ -1,0 +1,86 @@
+"""What the commands print. Users' text is never read as markup or as terminal codes."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import progress
+from rich.console import Console
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from brainviz.cohort import Cohort
+    from brainviz.runs.progress import Reporter
+    from brainviz.runs.run import Run
+
+
+def say(text: str, *, error: bool = False) -> None:
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), file=sys.stderr if error else sys.stdout)
+
+
+@contextmanager
+def progress_bars() -> Iterator["Reporter"]:
+    """A bar for each step that is reported. Starting a step completes the one before."""
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console()) as bars:
+
+        def complete() -> None:
+            for task in bars.tasks:
+                bars.update(task.id, completed=task.total)
+
+        def report(step: str, done: float, total: float) -> None:
+            if not bars.tasks or bars.tasks[-1].description != step:
+                complete()
+                bars.add_task(step, total=total, completed=int(done))
+            bars.update(bars.tasks[-1].id, completed=done, total=total)
+
+        yield report
+        complete()
+
+
+def show_cohort(cohort: "Cohort") -> None:
+    from brainviz.cohort.summary import describe
+
+    say(describe(cohort))
+    counts = cohort.visits.diagnosis[list(cohort.scans)].replace("", "none").value_counts()
+    say("Scans by diagnosis: " + ", ".join(f"{label} {count:,}" for label, count in counts.items()) + ".")
+    _show_notes(cohort.notes)
+
+
+def show_run(run: "Run") -> None:
+    metrics = run.table("metrics").query("metric == 'auc'")
+    if len(metrics):
+        table = metrics.pivot(index=["timesteps", "people", "events"], columns="model", values="value")
+        say(f"\nHeld-out AUC{', on simulated data' if run.manifest.simulated else ''}:")
+        say(table[metrics.model.unique()].reset_index().to_string(index=False, float_format="{:.3f}".format) + "\n")
+    notes = list(run.manifest.notes)
+    if run.manifest.kind == "progression":
+        withheld = run.table("timesteps").query("group == 'all' and withheld != ''")
+        notes += [f"No metrics at timestep {row.timesteps}. {row.withheld}" for row in withheld.itertuples()]
+    notes += [f"{count:,} left out. {reason}" for reason, count in run.table("excluded").reason.value_counts().items()]
+    _show_notes(notes)
+    say(f"Open it with: brainviz --run {shlex.quote(str(run.path))}")
+
+
+def show_predictions(table: "pd.DataFrame", cohort: "Cohort", out: Path) -> None:
+    _show_notes(cohort.notes)
+    _show_notes([f"{count:,} withheld. {why}" for why, count in table.withheld.value_counts().items() if why])
+    if "demonstration" in table and table.demonstration.any():
+        _show_notes(["These are demonstration scores from a simulated run. They say nothing about these people."])
+    say(f"Wrote {len(table):,} rows to {out}.")
+
+
+def _show_notes(notes: "list[str] | tuple[str, ...]") -> None:
+    for note in notes:
+        say(f"Note: {note}")
