@@ -1,0 +1,34 @@
+"""The dashboard's navigation. Start it with `brainviz` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from brainviz.ui.frame import page_file, show_page, show_unexpected
+
+#: Section, then each page's file in pages/, title and icon. The first page is the home page.
+PAGES = {
+    "": [("overview", "Overview", "home")],
+    "For clinicians": [
+        ("predictions", "Predictions", "monitoring"),
+        ("subject", "Subject", "person"),
+        ("manifold", "Manifold", "scatter_plot"),
+    ],
+    "For researchers": [
+        ("regions", "Regions", "neurology"),
+        ("connections", "Connections", "hub"),
+        ("networks", "Networks", "grid_on"),
+        ("sex", "Sex differences", "wc"),
+        ("train", "Train", "model_training"),
+    ],
+}
+
+
+def main() -> None:
+    sections = {
+        section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in pages]
+        for section, pages in PAGES.items()
+    }
+    show_page(st.navigation(sections, expanded=True))
+
+
+# Without st.App, a link that is the server's first request would run its script in pages/ alone.
+app = st.App(main, on_script_error=show_unexpected)

@@ -1,0 +1,113 @@
+"""Network by network matrices of mean |t|."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from brainviz.figures.panels import Panel, grid_columns
+from brainviz.figures.theme import INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain
+
+
+def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Panel], title: str) -> go.Figure:
+    """A symmetric matrix for each panel from `selection.network_means`, all on one colour scale.
+
+    A click on a filled cell gives its row's index in ``cells`` as ``customdata``.
+    """
+    columns = grid_columns(panels)
+    rows = ceil(len(panels) / columns)
+    low, high = (cells["mean_abs_t"].min(), cells["mean_abs_t"].max()) if len(cells) else (0, 1)
+    figure = new_figure(
+        title,
+        margin={"l": 44, "t": 78, "b": 84},
+        coloraxis={
+            "colorscale": T_SCALE,
+            "cmin": np.floor(low),
+            "cmax": np.floor(high) + 1,
+            "colorbar": colour_bar("Mean |t|"),
+        },
+        hoverdistance=40,
+    )
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        suffix = str(index + 1) if index else ""
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        ticks = {
+            "tickvals": list(range(len(networks))),
+            "ticktext": [plain(network) for network in networks],
+            "tickfont": {"size": 14 if len(panels) <= 2 else 11, "color": MUTED},
+            "showgrid": False,
+            "showline": True,
+            "mirror": True,
+            "automargin": max(map(len, networks)) > 4,
+            "constrain": "domain",
+        }
+        figure.layout[f"xaxis{suffix}"] = ticks | {
+            "domain": _share(column, columns, 0.012 if columns > 3 else 0.055),
+            "anchor": axes["yaxis"],
+            "range": (-0.5, len(networks) - 0.5),
+            "tickangle": -90 if columns > 3 else None,
+            "showticklabels": columns <= 3 or row == rows - 1,
+        }
+        figure.layout[f"yaxis{suffix}"] = ticks | {
+            "domain": _share(rows - 1 - row, rows, 0.19),
+            "anchor": axes["xaxis"],
+            "range": (len(networks) - 0.5, -0.5),
+            "scaleanchor": axes["xaxis"] if rows == 1 else None,
+            "showticklabels": columns <= 3 or column == 0,
+        }
+        own = panel.rows(cells)
+        _draw_matrix(figure, own, networks, axes, numbers=columns <= 3 and len(networks) <= 9)
+        count = own["edges"].sum()
+        figure.add_annotation(
+            text=panel.heading(f"{count:,} significant" if count else "none significant", short=columns > 3),
+            xref=f"x{suffix} domain",
+            yref=f"y{suffix} domain",
+            x=0.5,
+            y=1,
+            yanchor="bottom",
+            font={"color": INK},
+        )
+    return figure
+
+
+def _share(index: int, count: int, gap: float) -> tuple[float, float]:
+    size = (1 - gap * (count - 1)) / count
+    return index * (size + gap), min(index * (size + gap) + size, 1)
+
+
+def _draw_matrix(
+    figure: go.Figure, cells: pd.DataFrame, networks: list[str], axes: dict[str, str], numbers: bool
+) -> None:
+    values = np.full((len(networks), len(networks)), np.nan)
+    targets = []
+    for cell in cells.itertuples():
+        a, b = networks.index(cell.network_a), networks.index(cell.network_b)
+        names = plain(" and ".join(dict.fromkeys(map(network_name, (cell.network_a, cell.network_b)))))
+        hover = f"<b>{names}</b><br>Mean |t| {cell.mean_abs_t:.1f}<br>Significant edges: {cell.edges}"
+        values[a, b] = values[b, a] = cell.mean_abs_t
+        targets += [(x, y, cell.Index, hover) for x, y in sorted({(a, b), (b, a)})]
+    figure.add_heatmap(
+        z=values,
+        text=[["" if np.isnan(value) else f"{value:.1f}" for value in row] for row in values],
+        texttemplate="%{text}" if numbers else None,
+        coloraxis="coloraxis",
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+        **axes,
+    )
+    # A heatmap reports no clicks, so an invisible point lies on each filled cell.
+    figure.add_scatter(
+        name="targets",
+        x=[target[0] for target in targets],
+        y=[target[1] for target in targets],
+        customdata=[[target[2]] for target in targets],
+        hovertext=[target[3] for target in targets],
+        hoverinfo="text",
+        mode="markers",
+        marker={"symbol": "square", "size": 16, "color": "rgba(0,0,0,0)"},
+        showlegend=False,
+        **axes,
+    )

@@ -1,0 +1,145 @@
+"""Held-out performance: ROC curves, metrics by timestep, and the network beside the simple models."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from brainviz.figures.theme import ACCENT, AMBER, FAINT, GREEN, INK, MUTED, PINK, SKY, new_figure, plain, translucent
+
+MAIN_MODELS = {"progression": "sde_gnn", "manifold": "gin_gat"}
+METRIC_NAMES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+_MODELS = {
+    "sde_gnn": ("SDE-GNN", ACCENT),
+    "gin_gat": ("GIN + GAT", ACCENT),
+    "linear_path": ("Linear path alone", SKY),
+    "logistic": ("Logistic regression", AMBER),
+    "clinical": ("Clinical measures", GREEN),
+    "schedule": ("Visit schedule", MUTED),
+    "combined": ("Clinical + network", PINK),
+}
+_CHANCE = {"color": FAINT, "width": 1, "dash": "dot"}
+
+
+def model_name(model: str) -> str:
+    return _MODELS.get(model, (model,))[0]
+
+
+def roc_points(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates at each distinct score. Importing scikit-learn for this would cost a second."""
+    order = np.argsort(-scores, kind="stable")
+    last_of_tie = np.r_[np.diff(scores[order]) != 0, True]
+    hits, misses = (np.r_[0, np.cumsum(labels[order] == label)[last_of_tie]] for label in (1, 0))
+    return misses / misses[-1], hits / hits[-1]
+
+
+def roc_curves(predictions: pd.DataFrame, aucs: pd.DataFrame, main: str, title: str) -> go.Figure:
+    """One curve for each model, from one timestep's predictions and its AUC rows of metrics.tsv."""
+    unit = {"range": (-0.01, 1.01), "dtick": 0.25, "tickformat": ".0%"}
+    figure = new_figure(
+        title,
+        xaxis=unit | {"title": "False positives (1 − specificity)"},
+        yaxis=unit | {"title": "Sensitivity"},
+        margin_r=20,
+        legend={"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "yref": "paper", "font": {"size": 13}},
+    )
+    figure.add_scatter(x=(0, 1), y=(0, 1), mode="lines", line=_CHANCE, hoverinfo="skip", showlegend=False)
+    for rank, row in reversed(list(enumerate(_in_order(aucs).itertuples()))):
+        column = "probability" if row.model == main else row.model
+        if column not in predictions:
+            continue
+        scored = predictions.dropna(subset=column)
+        x, y = roc_points(scored["label"].to_numpy(), scored[column].to_numpy())
+        figure.add_scatter(
+            x=x,
+            y=y,
+            mode="lines",
+            name=f"{plain(model_name(row.model))}  <b>{row.value:.2f}</b>",
+            legendrank=rank,
+            line={"color": _colour(row.model), "width": 3.5 if row.model == main else 1.5},
+            fill="tozeroy" if row.model == main else None,
+            fillcolor=translucent(ACCENT, 0.05),
+            hovertemplate="Sensitivity %{y:.0%}<br>False positives %{x:.0%}",
+        )
+    return figure
+
+
+def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps: list[int]) -> go.Figure:
+    """Every model's value and 95% interval at each timestep. One with no rows is marked as withheld."""
+    rows = _in_order(metrics[metrics["metric"] == metric])
+    counts = rows.drop_duplicates("timesteps").set_index("timesteps")
+    ticks = [
+        f"<b>Timestep {step}</b><br>"
+        + (f"{counts.at[step, 'events']:,} of {counts.at[step, 'people']:,}" if step in counts.index else "withheld")
+        for step in timesteps
+    ]
+    figure = new_figure(
+        f"Held-out {METRIC_NAMES[metric] if metric == 'auc' else metric} by timestep, with 95% intervals",
+        xaxis={
+            "tickvals": list(range(len(timesteps))),
+            "ticktext": ticks,
+            "range": (-0.5, len(timesteps) - 0.5),
+            "showgrid": False,
+            "title": "Events among the people scored",
+        },
+        yaxis={"title": METRIC_NAMES[metric], "tickformat": ".1f"},
+        showlegend=True,
+    )
+    if metric == "auc":
+        figure.add_hline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
+    models = rows["model"].unique()
+    for index, model in enumerate(models):
+        own = rows[rows["model"] == model]
+        figure.add_scatter(
+            x=[timesteps.index(step) + (index - (len(models) - 1) / 2) * 0.11 for step in own["timesteps"]],
+            y=own["value"],
+            error_y=_interval(own, model == main),
+            **_dots(own, model, main),
+        )
+    return figure
+
+
+def model_comparison(metrics: pd.DataFrame, main: str, title: str) -> go.Figure:
+    """The models' AUCs and 95% intervals at a single timestep."""
+    rows = _in_order(metrics[metrics["metric"] == "auc"])
+    figure = new_figure(
+        title,
+        xaxis={"title": "Held-out AUC, with 95% interval"},
+        yaxis={
+            "tickvals": list(range(len(rows))),
+            "ticktext": [plain(model_name(model)) for model in rows["model"]],
+            "tickfont": {"color": INK},
+            "range": (len(rows) - 0.5, -0.5),
+            "showgrid": False,
+        },
+        showlegend=False,
+    )
+    figure.add_vline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
+    for index, model in enumerate(rows["model"]):
+        own = rows.iloc[[index]]
+        figure.add_scatter(x=own["value"], y=[index], error_x=_interval(own, model == main), **_dots(own, model, main))
+    return figure
+
+
+def _in_order(metrics: pd.DataFrame) -> pd.DataFrame:
+    place = {model: index for index, model in enumerate(_MODELS)}
+    return metrics.sort_values("model", key=lambda models: models.map(place), kind="stable")
+
+
+def _colour(model: str) -> str:
+    return _MODELS.get(model, (model, FAINT))[1]
+
+
+def _interval(rows: pd.DataFrame, bold: bool) -> dict[str, object]:
+    above, below = rows["ci_high"] - rows["value"], rows["value"] - rows["ci_low"]
+    return {"array": above, "arrayminus": below, "width": 0, "thickness": 3 if bold else 1.5}
+
+
+def _dots(rows: pd.DataFrame, model: str, main: str) -> dict[str, object]:
+    name = plain(model_name(model))
+    return {
+        "name": name,
+        "mode": "markers",
+        "marker": {"color": _colour(model), "size": 13 if model == main else 9},
+        "hovertext": [f"<b>{name}</b><br>{r.value:.2f} ({r.ci_low:.2f} to {r.ci_high:.2f})" for r in rows.itertuples()],
+        "hoverinfo": "text",
+    }

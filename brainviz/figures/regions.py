@@ -1,0 +1,114 @@
+"""Region importance over timesteps, as a heatmap and on the brain. Both take `selection.top_regions`."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from brainviz.figures.glass import ONE_VIEW, TWO_VIEWS, glass_grid, in_slots, region_hover
+from brainviz.figures.panels import Panel, grid_columns
+from brainviz.figures.theme import IMPORTANCE_SCALE, INK, colour_bar, new_figure, plain
+
+_ROW_PIXELS = 20
+_HEADER_PIXELS = 78
+
+
+def region_heatmap(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
+    """Regions by panel, the most important first. A cell is blank where the region is not in that panel's top."""
+    order = regions.groupby("region")["importance"].mean().sort_values(ascending=False, kind="stable").index
+    shown = regions[regions["in_top"]]
+    shown = shown.assign(hover=_hover(shown), label=shown["rank"].astype(str))
+    columns = [panel.rows(shown).set_index("region").reindex(order) for panel in panels]
+    names = regions.drop_duplicates("region").set_index("region")["name"].loc[order]
+    crowded = len(panels) > 6
+    figure = new_figure(
+        "Rank of each region",
+        height=_HEADER_PIXELS + 4 + _ROW_PIXELS * max(len(order), 8),
+        margin_t=_HEADER_PIXELS,
+        xaxis={
+            "side": "top",
+            "tickvals": list(range(len(panels))),
+            "ticktext": [_column_title(panel, crowded) for panel in panels],
+            "tickangle": 0,
+            "tickfont": {"size": 12, "color": INK},
+            "showgrid": False,
+            "automargin": False,
+        },
+        yaxis={
+            "tickvals": list(range(len(order))),
+            "ticktext": [plain(name) for name in names],
+            "tickfont": {"size": 13, "color": INK},
+            "ticklabelstandoff": 4,
+            "range": (len(order) - 0.5, -0.5),
+            "showgrid": False,
+        },
+    )
+    low, high = _scale(shown)
+    return figure.add_heatmap(
+        z=np.column_stack([column["importance"] for column in columns]),
+        text=np.column_stack([column["label"].fillna("") for column in columns]),
+        hovertext=np.column_stack([column["hover"].fillna("") for column in columns]),
+        texttemplate="%{text}",
+        textfont={"size": 11},
+        hoverinfo="text",
+        hoverongaps=False,
+        colorscale=IMPORTANCE_SCALE,
+        zmin=low,
+        zmax=high,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+
+
+def region_brains(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
+    """Each panel's top regions, on the heatmap's colour scale, under the held-out AUC of the model that ranked them."""
+    few = len(panels) <= 2
+    columns = 1 if few else min(grid_columns(panels), 3 if len(panels) <= 6 else 6)
+    headings = [panel.heading(_skill(panel), short=not few, caution=not panel.beats_chance) for panel in panels]
+    figure, brains = glass_grid("Top regions on the brain", headings, TWO_VIEWS if few else ONE_VIEW, columns)
+    shown = regions[regions["in_top"]].sort_values("importance")
+    dots = pd.concat([in_slots(panel.rows(shown), slots) for panel, slots in zip(panels, brains, strict=True)])
+    low, high = _scale(shown)
+    strength = (dots["importance"].to_numpy() - low) / (high - low)
+    figure.add_scatter(
+        x=dots["across"],
+        y=dots["up"],
+        mode="markers",
+        hovertext=_hover(dots),
+        hoverinfo="text",
+        showlegend=False,
+        marker={
+            "size": (11 + 13 * strength) if few else (9 + 10 * strength),
+            "color": dots["importance"],
+            "colorscale": IMPORTANCE_SCALE,
+            "cmin": low,
+            "cmax": high,
+            "opacity": 1,
+            "line": {"color": "rgba(23,33,47,0.45)", "width": 0.7},
+            "colorbar": colour_bar("Importance (0 to 1)"),
+        },
+    )
+    return figure.update_layout(margin_b=54)
+
+
+def _scale(shown: pd.DataFrame) -> tuple[float, float]:
+    low, high = shown["importance"].min(), shown["importance"].max()
+    return (low, high) if high > low else (0.0, 1.0)
+
+
+def _skill(panel: Panel) -> str:
+    if pd.isna(panel.auc):
+        return "AUC withheld"
+    return f"AUC {panel.auc:.2f}" + ("" if panel.beats_chance else ", may be chance")
+
+
+def _column_title(panel: Panel, crowded: bool) -> str:
+    name = f"<b>{'T' if panel.group == 'all' else panel.group}{panel.timesteps}</b>"
+    return name if crowded or pd.isna(panel.months) else f"{name}<br>{panel.months:.0f} mo"
+
+
+def _hover(regions: pd.DataFrame) -> list[str]:
+    return [
+        f"{region}<br>Importance {importance:.2f}, rank {rank}"
+        for region, importance, rank in zip(region_hover(regions), regions["importance"], regions["rank"], strict=True)
+    ]

@@ -1,0 +1,153 @@
+"""The one visual language: colours, type, the simulated mark, and text that stays text."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from brainviz.atlas import NETWORKS
+from brainviz.cohort.diagnoses import canonical
+
+INK = "#17212f"
+MUTED = "#5b6676"
+FAINT = "#aab3c0"
+GRID = "#e9edf2"
+WASH = "#f4f6f9"
+ACCENT = "#2b4c9b"
+CAUTION = "#9a5b00"
+FONT = '"Source Sans", "Source Sans Pro", "Helvetica Neue", Arial, sans-serif'
+
+# Okabe and Ito's colours, which people with any common colour blindness tell apart.
+BLUE, AMBER, VERMILION, GREEN, PINK, SKY = "#0072b2", "#e69f00", "#c8431b", "#009e73", "#cc79a7", "#56b4e9"
+#: Label 0, then label 1.
+CLASS_COLOURS = (BLUE, VERMILION)
+#: Sequential scales that darken steadily, so they also read in grey.
+IMPORTANCE_SCALE = ("#fde9a9", "#fbb65c", "#ee7440", "#c93a55", "#862167", "#3b1160")
+T_SCALE = ("#fdd9b5", "#fba56b", "#ea6140", "#bd2328", "#6d0a1a")
+
+#: Yeo's colours. The limbic cream is deepened, as the original vanishes on white.
+YEO_COLOURS = {
+    "VIS": "#781286",
+    "SMN": "#4682b4",
+    "DAN": "#00760e",
+    "VAN": "#c43afa",
+    "LIM": "#aec455",
+    "CON": "#e69422",
+    "DMN": "#cd3e4e",
+}
+BETWEEN_NETWORKS = "#7d8795"
+SIMULATED_MARK = "Simulated data"
+
+_STAGE_COLOURS = {"HC": GREEN, "SCI": BLUE, "MCI": AMBER, "AD": VERMILION}
+_SPARE = (GREEN, PINK, SKY, "#6f4e9c", "#8c613c", "#3d5a5b", "#b5a300", "#e0607e", "#1f3b73", "#7fb069")
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": FAINT,
+    "zeroline": False,
+    "fixedrange": True,
+    "automargin": True,
+    "tickfont": {"color": MUTED},
+    "title": {"font": {"size": 14, "color": MUTED}, "standoff": 8},
+}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"family": FONT, "size": 14, "color": INK},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "align": "left", "font": {"size": 14, "color": INK}},
+        "annotationdefaults": {"showarrow": False},
+    }
+)
+
+
+def plain(text: object) -> str:
+    """Text that Plotly draws as it is, and not as HTML. Never put the result in a ``hovertemplate``."""
+    return escape(str(text), quote=False)
+
+
+def new_figure(title: str, **layout: Any) -> go.Figure:
+    """An empty figure in the house style, with its legend along the bottom. ``title`` is plain text."""
+    figure = go.Figure(
+        layout={
+            "template": _TEMPLATE,
+            "paper_bgcolor": "white",
+            "plot_bgcolor": "white",
+            "title": {
+                "text": plain(title),
+                "font": {"size": 17, "weight": 600},
+                "x": 0,
+                "y": 1,
+                "yanchor": "top",
+                "pad": {"t": 8, "l": 2},
+            },
+            "margin": {"l": 4, "r": 4, "t": 40, "b": 4},
+            "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        }
+    )
+    return figure.update_layout(**layout)
+
+
+def mark_simulated(figure: go.Figure) -> go.Figure:
+    """Draw the mark in the figure's top right corner, so that it survives a paste into slides."""
+    margin = figure.layout.margin
+    return figure.add_annotation(
+        text=SIMULATED_MARK,
+        xref="paper",
+        yref="paper",
+        x=1,
+        y=1,
+        xanchor="right",
+        yanchor="top",
+        xshift=margin.r - 2,
+        yshift=margin.t - 4,
+        font={"size": 12, "color": CAUTION},
+        bgcolor="#fdf3dc",
+        borderpad=3,
+    )
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    """A slim horizontal colour bar for a figure whose bottom margin is at least 50 pixels."""
+    return {
+        "title": {"text": title, "side": "top", "font": {"size": 13, "color": MUTED}},
+        "tickfont": {"size": 12, "color": MUTED},
+        "orientation": "h",
+        "thickness": 9,
+        "len": 240,
+        "lenmode": "pixels",
+        "outlinewidth": 0,
+        "y": 0,
+        "yref": "container",
+        "yanchor": "bottom",
+        "ypad": 2,
+    }
+
+
+def network_name(network: str) -> str:
+    return NETWORKS.get(network, network)
+
+
+def network_colours(networks: Iterable[str]) -> dict[str, str]:
+    spare = cycle(_SPARE)
+    return {network: YEO_COLOURS.get(network) or next(spare) for network in networks}
+
+
+def stage_colours(stages: Sequence[str], others: Iterable[str] = ()) -> dict[str, str]:
+    """A standard diagnosis always has the same colour. Other stages run from blue through amber to vermilion."""
+    labels = list(dict.fromkeys([*stages, *others]))
+    colours = {label: _STAGE_COLOURS[canonical(label)] for label in labels if canonical(label) in _STAGE_COLOURS}
+    by_place = dict.fromkeys(stages, AMBER) | ({stages[0]: BLUE, stages[-1]: VERMILION} if stages else {})
+    spare = cycle([colour for colour in _SPARE if colour not in colours.values()])
+    for label in labels:
+        if label not in colours:
+            wanted = by_place.get(label)
+            colours[label] = wanted if wanted and wanted not in colours.values() else next(spare)
+    return {label: colours[label] for label in labels}
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"

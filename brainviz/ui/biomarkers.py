@@ -1,0 +1,169 @@
+"""The region, connection and network views, for everyone or for each sex, with what a click on them opens."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from brainviz.figures import selection
+from brainviz.figures.edges import edge_brains
+from brainviz.figures.networks import network_matrices
+from brainviz.figures.panels import GROUP_NAMES, Panel, make_panels
+from brainviz.figures.regions import region_brains, region_heatmap
+from brainviz.figures.theme import network_name
+from brainviz.runs.run import Run
+from brainviz.ui import controls, findings
+from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
+from brainviz.ui.text import Fact, aside, caution, facts, note, say
+
+HOW_TO_READ = {
+    "Regions": "Darker regions count for more in that timestep's model. A cell gives the rank, and is blank outside "
+    "the top. Months are the mean follow-up.",
+    "Connections": "Thicker lines differ more. A line within a network takes its colour, and one between networks is "
+    "grey. Click a line for its details.",
+    "Networks": "Darker cells hold edges that differ more, and a blank cell has no significant edge. Click a cell to "
+    "list its edges.",
+}
+_CAVEAT_PIXELS = 45
+
+
+def panels_of(run: Run, groups: tuple[str, ...] = ("all",)) -> list[Panel]:
+    return make_panels(run.table("timesteps"), run.table("regions"), groups)
+
+
+def pick_panels(panels: list[Panel], name: str = "biomarkers", start_with_all: bool = True) -> list[Panel]:
+    steps = controls.some_timesteps(sorted({panel.timesteps for panel in panels}), name, start_with_all)
+    return [panel for panel in panels if panel.timesteps in steps]
+
+
+def regions_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
+    """``bar`` takes the view's controls, and ``above`` is the height in pixels of the page down to its figures."""
+    with bar:
+        top = controls.top_regions_count(len(run.atlas))
+        regions = selection.top_regions(run.table("regions"), run.atlas.regions, panels, top)
+        _download(regions[regions["in_top"]].drop(columns="in_top"), run, "regions")
+    height = _caveat(f"{findings.skipped(panels)} {findings.ranking_caveat(panels)}".strip(), above)
+    if regions.empty:
+        return
+    if len(panels) > 6:
+        chart(region_brains(regions, panels), run, "region-brains", height)
+        chart(region_heatmap(regions, panels), run, "region-ranks")
+        return
+    left, right = st.columns((1, 1.05), gap="medium")
+    with left:
+        chart(region_heatmap(regions, panels), run, "region-ranks", height)
+    with right:
+        chart(region_brains(regions, panels), run, "region-brains", height)
+
+
+def edges_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
+    with bar:
+        top, fdr = controls.top_edges_count(), controls.fdr_level()
+        significant = selection.significant_edges(run.table("edges"), run.atlas.regions, panels, fdr)
+        drawn = selection.top_edges(significant, top)
+        _download(drawn, run, "edges")
+    height = _caveat(findings.skipped(panels) or _none_significant(significant, fdr), above)
+    classes = run.manifest.classes
+    title = f"Top {top} connections that differ between {classes[1]} and {classes[0]} (FDR < {fdr:g})"
+    figure = edge_brains(significant, run.atlas, panels, classes, top=top, title=title)
+    clicked = chart(figure, run, "edges", height, clickable=True)
+    if len(drawn):
+        _edge_table(drawn, run, where=True)
+    if clicked in significant.index:
+        _edge_details(run, significant.loc[clicked], panels)
+
+
+def networks_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
+    networks = list(run.atlas.networks)
+    if not networks:
+        note(
+            "This run's atlas assigns no region to a network. Add a network column to the cohort's regions.tsv and "
+            "train again, or see single connections on the Connections page."
+        )
+        return
+    with bar:
+        fdr = controls.fdr_level()
+        edges = selection.significant_edges(run.table("edges"), run.atlas.regions, panels, fdr)
+        scope = "significant"
+        if st.toggle("Top only", key="top-only", help="As in the paper: only the top edges.", persist_state="session"):
+            top = controls.top_edges_count()
+            edges, scope = selection.top_edges(edges, top), f"top {top} significant"
+        cells = selection.network_means(edges, networks)
+        _download(cells, run, "networks")
+    height = _caveat(findings.skipped(panels) or _none_significant(edges, fdr), above)
+    classes = run.manifest.classes
+    title = f"Mean |t| of the {scope} edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
+    clicked = chart(network_matrices(cells, networks, panels, title), run, "networks", height, clickable=True)
+    aside(" · ".join(f"{network} {network_name(network)}" for network in networks if network_name(network) != network))
+    if clicked in cells.index:
+        _cell_details(run, cells.loc[clicked], edges, panels)
+
+
+@st.dialog("Connection", width="large")
+def _edge_details(run: Run, edge: pd.Series, panels: list[Panel]) -> None:
+    classes, panel = run.manifest.classes, _panel_of(edge, panels)
+    left, right = st.columns((1.1, 1), gap="medium")
+    with left:
+        facts([Fact(network_name(edge[f"network_{e}"]), edge[f"name_{e}"], edge[f"atlas_label_{e}"]) for e in "ab"])
+        note(
+            f"The tested value is {'higher' if edge['t'] > 0 else 'lower'} in {classes[1]} than in {classes[0]} "
+            f"(t = {edge['t']:.1f}, q = {edge['q']:.2g}, {panel.people:,} people). The plain correlation averages "
+            f"{edge['r_1']:.2f} against {edge['r_0']:.2f}."
+        )
+    history = selection.edge_history(run.table("edges"), run.atlas.regions, edge)
+    with right:
+        _small_brain(run, panel.rows(history), panel, "edge")
+    aside("The same connection wherever the run kept it. It is missing where it was far from significant.")
+    _edge_table(history, run, where=True, ends=False, height=250 if len(history) > 6 else "auto")
+
+
+@st.dialog("Edges in this cell", width="large")
+def _cell_details(run: Run, cell: pd.Series, edges: pd.DataFrame, panels: list[Panel]) -> None:
+    panel = _panel_of(cell, panels)
+    inside = selection.edges_between(panel.rows(edges), cell["network_a"], cell["network_b"])
+    first, second = network_name(cell["network_a"]), network_name(cell["network_b"])
+    left, right = st.columns((1.1, 1), gap="medium")
+    with left:
+        facts([Fact(panel.title(), f"Within {first}" if first == second else f"{first} and {second}")])
+        facts([Fact("Edges", f"{len(inside):,}"), Fact("Mean |t|", f"{cell['mean_abs_t']:.1f}")])
+        say("The strongest come first.")
+        download(inside, run, "cell-edges")
+    with right:
+        _small_brain(run, inside, panel, "cell")
+    _edge_table(inside, run, where=False, height=250 if len(inside) > 6 else "auto")
+
+
+def _small_brain(run: Run, edges: pd.DataFrame, panel: Panel, name: str) -> None:
+    figure = edge_brains(
+        edges, run.atlas, [panel], run.manifest.classes, top=len(edges), title=panel.title(), inset=True
+    )
+    chart(figure.update_layout(height=270), run, name)
+
+
+def _edge_table(edges: pd.DataFrame, run: Run, where: bool, ends: bool = True, **options: Any) -> None:
+    columns: dict[str, Any] = {"group": "Group", "timesteps": "Timestep"} if where else {}
+    columns["rank"] = "Rank"
+    if ends:
+        columns |= {"name_a": "Region", "name_b": "Connected to"}
+    columns |= {"t": number("t", "%.1f"), "q": number("q", "%.1e")}
+    columns |= {f"r_{label}": number(f"Mean r, {name}") for label, name in enumerate(run.manifest.classes)}
+    show_table(edges.assign(group=edges["group"].map(GROUP_NAMES)), columns, **options)
+
+
+def _panel_of(row: pd.Series, panels: list[Panel]) -> Panel:
+    return next(panel for panel in panels if (panel.timesteps, panel.group) == (row["timesteps"], row["group"]))
+
+
+def _download(table: pd.DataFrame, run: Run, name: str) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        download(table, run, name, "Table")
+
+
+def _caveat(text: str, above: int) -> str:
+    """Show a caveat, if there is one, and return the height that is left for the figure."""
+    caution(text)
+    return rest_of_screen(above + _CAVEAT_PIXELS * bool(text))
+
+
+def _none_significant(edges: pd.DataFrame, fdr: float) -> str:
+    return "" if len(edges) else f"No connection differs significantly between the groups at an FDR of {fdr:g}."

@@ -1,0 +1,84 @@
+"""Showing a run's figures and tables. Every figure passes through `chart`, which adds the simulated mark."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from brainviz.figures.theme import mark_simulated
+from brainviz.runs.run import Run
+from brainviz.runs.tables import table_to_text
+
+
+def rest_of_screen(above: int, least: int = 380) -> str:
+    """A CSS height that reaches the bottom of the window from ``above`` pixels down it."""
+    return f"clamp({least}px, 100vh - {above}px, 62vw)"
+
+
+def chart(figure: go.Figure, run: Run, name: str, height: str | None = None, clickable: bool = False) -> int | None:
+    """Draw a figure, in a box of this CSS ``height`` if given; one with a height of its own scrolls there.
+
+    Returns the ``customdata`` of a point that was just clicked, once.
+    """
+    if run.manifest.simulated:
+        mark_simulated(figure)
+    # A new key after each click clears the selection, so that the same point can be clicked again.
+    clicks = st.session_state.get(f"clicks-{name}", 0)
+    key = f"plot-{name}-{clicks}"
+
+    def keep_click() -> None:
+        rows = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
+        st.session_state[f"clicks-{name}"] = clicks + 1
+        st.session_state[f"clicked-{name}"] = int(rows[0][0]) if rows else None
+
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"format": "svg", "filename": _file_name(run, name), "width": None, "height": None},
+    }
+    with box(f"chart-{name}", height):
+        st.plotly_chart(
+            figure.update_layout(dragmode=False),
+            height="stretch" if height and not figure.layout.height else "content",
+            theme=None,
+            config=config,
+            key=key,
+            on_select=keep_click if clickable else "ignore",
+            selection_mode="points",
+        )
+    return st.session_state.pop(f"clicked-{name}", None)
+
+
+def box(key: str, height: str | None) -> Any:
+    """A container whose height is any CSS length, where Streamlit itself takes only pixels."""
+    if height is None:
+        return st.container(key=key)
+    st.html(f"<style>div:has(> .st-key-{key}) {{ height: {height} !important; flex: none !important; }}</style>")
+    return st.container(key=key, height=450, border=False)
+
+
+def download(table: pd.DataFrame, run: Run, name: str, label: str = "Download table") -> None:
+    st.download_button(
+        label,
+        lambda: table_to_text(table),
+        file_name=f"{_file_name(run, name)}.tsv",
+        mime="text/tab-separated-values",
+        key=f"download-{name}",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def show_table(table: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
+    """Only the given columns, in their order, each under its title or column configuration."""
+    st.dataframe(table[list(columns)], column_config=dict(columns), hide_index=True, placeholder="", **options)
+
+
+def number(title: str, style: str = "%.2f", help: str | None = None) -> Any:
+    return st.column_config.NumberColumn(title, format=style, help=help)
+
+
+def _file_name(run: Run, name: str) -> str:
+    return f"{run.path.name}-{name}{'-simulated' if run.manifest.simulated else ''}"

@@ -1,0 +1,155 @@
+"""What a run's numbers do and do not show, as plain text. Nothing here draws."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from brainviz.figures.panels import GROUP_NAMES, Panel
+from brainviz.figures.performance import METRIC_NAMES, model_name
+from brainviz.runs.run import Manifest
+from brainviz.ui.text import Fact
+
+SIMPLE_MODELS_EXPLAINED = (
+    "Linear path: the model without its graph network. Logistic regression: the latest scan's connectivity. "
+    "Clinical measures: age, sex, MMSE and diagnosis, as far as the cohort has them. Visit schedule: only the count "
+    "and gaps of visits. Clinical + network shows what the scan adds."
+)
+_SIMPLE_MODELS = ("logistic", "linear_path", "clinical", "schedule")
+
+
+def listed(items: Iterable[object]) -> str:
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def metric_facts(metrics: pd.DataFrame, main: str) -> list[Fact]:
+    """The main model's four metrics, from one timestep's rows of metrics.tsv."""
+    rows = metrics[metrics["model"] == main].set_index("metric")
+    return [
+        Fact(name, f"{row.value:.2f}", f"95% CI {row.ci_low:.2f} to {row.ci_high:.2f}")
+        for metric, name in METRIC_NAMES.items()
+        if metric in rows.index
+        for row in [rows.loc[metric]]
+    ]
+
+
+def verdict(metrics: pd.DataFrame, main: str) -> str:
+    """Whether the network beats chance and the best simple model, from one timestep's rows of metrics.tsv."""
+    aucs = metrics[metrics["metric"] == "auc"].set_index("model")
+    if main not in aucs.index:
+        return ""
+    network = aucs.loc[main]
+    sentences = []
+    if not network["ci_low"] > 0.5:
+        sentences.append("The network is not shown to beat chance: its interval reaches 0.5.")
+    simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"]
+    if len(simple):
+        name, best, own = model_name(str(simple.idxmax())).lower(), simple.max(), network["value"]
+        if best > network["ci_high"]:
+            text = "A simple model does better than the network"
+        elif round(best, 2) >= round(own, 2):
+            text = "A simple model does at least as well as the network"
+        elif best >= network["ci_low"]:
+            text = "A simple model does about as well as the network"
+        else:
+            text = "The network is ahead of every simple model"
+        sentences.append(f"{text}: AUC {best:.2f} for {name}, {own:.2f} for {model_name(main)}.")
+    return " ".join(sentences)
+
+
+def headline(metrics: pd.DataFrame, main: str, classes: tuple[str, str]) -> str:
+    """The first scored timestep's AUC, and how the simple models compare."""
+    first = metrics[metrics["timesteps"] == metrics["timesteps"].min()]
+    rows = first[(first["model"] == main) & (first["metric"] == "auc")]
+    if rows.empty:
+        return "This run's metrics are withheld: it has too few people in one class."
+    auc = rows.iloc[0]
+    return (
+        f"Held-out AUC {auc['value']:.2f} ({auc['ci_low']:.2f} to {auc['ci_high']:.2f}) for {classes[1]} against "
+        f"{classes[0]}, in {auc['people']:,} people. {verdict(first, main)}"
+    )
+
+
+def score_meaning(manifest: Manifest) -> str:
+    weighting = " and was trained with both classes weighted equally" if manifest.settings.preset == "default" else ""
+    return (
+        f"A score is the probability of “{manifest.classes[1]}” from a model that never saw the person{weighting}. "
+        "It is not a person's absolute risk."
+    )
+
+
+def score_caveat(timesteps: pd.DataFrame, step: int) -> str:
+    """Why a score at this timestep deserves little weight, if it does."""
+    row = timesteps[(timesteps["group"] == "all") & (timesteps["timesteps"] == step)].iloc[0]
+    if row["withheld"]:
+        return f"How good a score is at timestep {step} is unknown. {row['withheld']}"
+    if not row["ci_low"] > 0.5:
+        return (
+            f"At timestep {step} the model does not beat chance (AUC {row['auc']:.2f}), so give this score no weight."
+        )
+    return ""
+
+
+def ranking_caveat(panels: Sequence[Panel]) -> str:
+    """Which of the models behind a region ranking are not shown to predict anything."""
+    analysed = [panel for panel in panels if panel.analysed]
+    weak = [panel for panel in analysed if pd.notna(panel.auc) and not panel.beats_chance]
+    unscored = [panel for panel in analysed if pd.isna(panel.auc)]
+    clauses = [f"does not beat chance {_where(weak)}"] if weak else []
+    clauses += [f"has too few people to be scored {_where(unscored)}"] if unscored else []
+    return f"The model {', and '.join(clauses)}. Its ranking there may be noise." if clauses else ""
+
+
+def skipped(panels: Sequence[Panel]) -> str:
+    """Which strata were too thin to analyse, and why."""
+    thin = [panel for panel in panels if not panel.analysed]
+    if not thin:
+        return ""
+    reasons = list(dict.fromkeys(panel.withheld for panel in thin if panel.withheld))
+    return f"Skipped {_where(thin)}. {reasons[0] if len(reasons) == 1 else 'There are too few people to analyse.'}"
+
+
+def withheld_metrics(timesteps: pd.DataFrame) -> str:
+    rows = timesteps[(timesteps["group"] == "all") & (timesteps["withheld"] != "")]
+    return "\n".join(f"Metrics at timestep {row.timesteps} are withheld. {row.withheld}" for row in rows.itertuples())
+
+
+def person_facts(
+    predictions: pd.DataFrame, visits: pd.DataFrame, person: str, step: int, classes: tuple[str, str]
+) -> list[Fact]:
+    """One person's score at a timestep, its place among each class's, and who they are. ``visits`` are their own."""
+    scored = predictions[predictions["timesteps"] == step]
+    own, others = scored[scored["participant_id"] == person].iloc[0], scored[scored["participant_id"] != person]
+    items = [Fact("Held-out score", f"{own['probability']:.2f}", f"from {step} scan{'s' * (step > 1)}")]
+    for label, name in enumerate(classes):
+        peers = others.loc[others["label"] == label, "probability"]
+        if len(peers):
+            items.append(
+                Fact("Scores above", f"{(peers < own['probability']).mean():.0%}", f"of {len(peers):,} {name}")
+            )
+    course = visits.loc[visits["diagnosis"] != "", "diagnosis"]
+    changes = " → ".join(course[course != course.shift()])
+    followed = visits["months"].max()
+    items.append(Fact("Observed", classes[own["label"]], f"{changes}, {followed:.0f} months" if followed else ""))
+    age, sex = visits["age"].dropna(), {"F": "female", "M": "male"}.get(visits["sex"].max(), "")
+    if len(age):
+        items.append(Fact("Age at first record", f"{age.iloc[0]:.0f}", sex))
+    return items
+
+
+def provenance(manifest: Manifest) -> str:
+    settings = manifest.settings
+    folds = "leave-one-out" if settings.folds == "loo" else f"{settings.folds} folds"
+    return (
+        f"{manifest.cohort} · {manifest.atlas} atlas · {settings.preset} preset · {folds} · seed {manifest.seed} · "
+        f"trained on {manifest.device} in {manifest.seconds:,.0f} s"
+    )
+
+
+def _where(panels: Sequence[Panel]) -> str:
+    places = []
+    for group in dict.fromkeys(panel.group for panel in panels):
+        steps = [panel.timesteps for panel in panels if panel.group == group]
+        who = "" if group == "all" else f"for {GROUP_NAMES[group].lower()} "
+        places.append(f"{who}at timestep{'s' * (len(steps) > 1)} {listed(steps)}")
+    return " and ".join(places)

@@ -1,0 +1,73 @@
+"""A run at a glance, and the cohort behind it."""
+
+import pandas as pd
+import streamlit as st
+
+from brainviz.errors import RunError
+from brainviz.figures.edges import edge_brains
+from brainviz.figures.manifold import manifold_map
+from brainviz.figures.performance import MAIN_MODELS
+from brainviz.figures.selection import significant_edges
+from brainviz.runs.run import Run
+from brainviz.runs.settings import RunKind
+from brainviz.ui import findings
+from brainviz.ui.biomarkers import panels_of
+from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
+from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
+from brainviz.ui.frame import page_file
+from brainviz.ui.picker import load_run, pick_run
+from brainviz.ui.text import aside, problem, say
+
+
+def way_in(page: str, label: str, icon: str, text: str) -> None:
+    with st.container(key=f"way-{page}", height="stretch"):
+        st.page_link(page_file(page), label=label, icon=icon)
+        aside(text)
+
+
+def run_at_a_glance(kind: RunKind) -> Run | None:
+    """The picker, the run's leading figure and its held-out AUC. A run that cannot be opened shows why."""
+    folder = pick_run(kind)
+    try:
+        run = load_run(folder, kind)
+    except RunError as error:
+        problem(str(error))
+        return None
+    classes = run.manifest.classes
+    if kind == "progression":
+        first = panels_of(run)[:1]
+        edges = significant_edges(run.table("edges"), run.atlas.regions, first, DEFAULT_FDR)
+        title = f"Connections that differ at timestep {first[0].timesteps}"
+        figure = edge_brains(edges, run.atlas, first, classes, top=DEFAULT_TOP_EDGES, title=title, inset=True)
+    else:
+        figure = manifold_map(run.table("coordinates"), list(run.table("stages")["stage"]))
+    chart(figure, run, f"glance-{kind}", rest_of_screen(425, least=280))
+    say(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes))
+    return run
+
+
+def cohort_section(run: Run) -> None:
+    """The cohort table with its group tests, who was left out, and the run's notes."""
+    kind, table, excluded = run.manifest.kind, run.table("cohort"), run.table("excluded")
+    aside(findings.provenance(run.manifest))
+    groups = {f"group-{index}": group for index, group in enumerate(table["group"].unique())}
+    columns = {"measure": "Measure", **groups, "test": "Test", "statistic": number("Statistic"), "p": "p"}
+    show_table(_side_by_side(table, groups), columns, height="content")
+    download(table, run, f"{kind}-cohort")
+    if run.manifest.notes:
+        with st.expander(f"Notes from training ({len(run.manifest.notes)})", expanded=True):
+            for text in run.manifest.notes:
+                aside(text)
+    if excluded.empty:
+        aside("Nobody was left out.")
+        return
+    with st.expander(f"People left out ({len(excluded):,})"):
+        show_table(excluded, {"participant_id": "Person", "reason": "Reason"})
+        download(excluded, run, f"{kind}-excluded")
+
+
+def _side_by_side(table: pd.DataFrame, groups: dict[str, str]) -> pd.DataFrame:
+    wide = table.drop_duplicates("measure").set_index("measure")
+    summaries = {key: table[table["group"] == group].set_index("measure")["summary"] for key, group in groups.items()}
+    p = ["" if pd.isna(value) else "< 0.001" if value < 0.001 else f"{value:.3f}" for value in wide["p"]]
+    return wide.assign(**summaries, p=p).reset_index()

@@ -1,0 +1,82 @@
+"""The run in use: one of each kind for each visitor, kept from page to page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from brainviz.errors import RunError
+from brainviz.runs.catalog import find_runs
+from brainviz.runs.run import Run, open_run
+from brainviz.runs.settings import RunKind
+from brainviz.ui.text import note, problem
+
+
+def pick_run(kind: RunKind) -> Path | None:
+    """Draw the picker, and return the chosen folder. None if there is no run of this kind."""
+    entries = [entry for entry in find_runs(_opened()) if entry.kind in (kind, None)]
+    labels = {str(entry.path): entry.label for entry in sorted(entries, key=lambda entry: entry.kind is None)}
+    chosen = st.session_state.get(f"run-{kind}")
+    widget = f"picker-{kind}"
+    st.session_state[widget] = chosen if chosen in labels else next(iter(labels), None)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        folder = st.selectbox(
+            f"{kind.capitalize()} run",
+            labels,
+            format_func=labels.__getitem__,
+            key=widget,
+            on_change=lambda: st.session_state.update({f"run-{kind}": st.session_state[widget]}),
+            label_visibility="collapsed",
+            placeholder=f"No {kind} run yet",
+            icon=":material/database:",
+        )
+        with st.popover("Open", help="Open a run from any folder"):
+            _folder_form(kind)
+    return Path(folder) if folder else None
+
+
+def use_run(folder: Path) -> Run:
+    """Make a run the one in use for its kind. Raises RunError unless it is finished and whole."""
+    run = _open(folder)
+    _opened().append(run.path)
+    st.session_state[f"run-{run.manifest.kind}"] = str(run.path)
+    return run
+
+
+def load_run(folder: Path | None, kind: RunKind) -> Run:
+    if folder is None:
+        raise RunError(f"There is no {kind} run yet. Make one on the Train page, or open a run's folder above.")
+    return _open(folder)
+
+
+def _opened() -> list[Path]:
+    return st.session_state.setdefault("opened-runs", [])
+
+
+def _folder_form(kind: RunKind) -> None:
+    with st.form(f"open-{kind}", border=False, width=380):
+        typed = st.text_input("Run folder", placeholder="A folder that brainviz train wrote").strip()
+        if not (st.form_submit_button("Open this run", type="primary") and typed):
+            return
+    try:
+        found = use_run(Path(typed)).manifest.kind
+    except RunError as error:
+        problem(str(error))
+        return
+    if found == kind:
+        st.rerun()
+    note(f"That is a {found} run. It is now in use on the {found} pages.")
+
+
+def _open(folder: Path) -> Run:
+    try:
+        folder = folder.expanduser()
+        files = [*folder.glob("*"), *folder.glob("weights/*")]
+        return _checked(str(folder), sorted((file.name, file.lstat().st_mtime_ns) for file in files))
+    except (OSError, RuntimeError) as error:
+        raise RunError(f"The run {folder} cannot be read ({error}). Check the path and its permissions.") from error
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _checked(folder: str, stamps: list[tuple[str, int]]) -> Run:
+    """``stamps`` is only a cache key: a run whose files change is checked again."""
+    return open_run(folder)

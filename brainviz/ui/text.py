@@ -1,0 +1,47 @@
+"""Words on a page. Streamlit reads most strings as Markdown, so anything from a run or a user is shown through here."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+import streamlit as st
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    detail: str = ""
+
+
+def say(text: str) -> None:
+    st.html(f'<p class="bv-text">{escape(text)}</p>')
+
+
+def aside(text: str) -> None:
+    st.html(f'<p class="bv-text bv-small">{escape(text)}</p>')
+
+
+def note(text: str) -> None:
+    _callout(text, "note", "note")
+
+
+def caution(text: str) -> None:
+    _callout(text, "caution", "note")
+
+
+def problem(text: str) -> None:
+    _callout(text, "problem", "alert")
+
+
+def facts(items: Iterable[Fact]) -> None:
+    """A row of large numbers."""
+    tiles = (
+        f'<div><dt>{escape(label)}</dt><dd class="bv-value">{escape(value)}</dd><dd>{escape(detail)}</dd></div>'
+        for label, value, detail in items
+    )
+    st.html(f'<dl class="bv-facts">{"".join(tiles)}</dl>')
+
+
+def _callout(text: str, tone: str, role: str) -> None:
+    if text:
+        st.html(f'<p class="bv-callout bv-{tone}" role="{role}">{escape(text)}</p>')

@@ -1,0 +1,12 @@
+"""The regions that the model leans on, over timesteps."""
+
+from brainviz.ui import controls
+from brainviz.ui.biomarkers import HOW_TO_READ, panels_of, pick_panels, regions_view
+from brainviz.ui.frame import begin
+from brainviz.ui.text import say
+
+run = begin("Regions that matter", "progression")
+say(HOW_TO_READ["Regions"])
+with (bar := controls.toolbar()):
+    panels = pick_panels(panels_of(run))
+regions_view(run, panels, bar, above=195)

@@ -1,0 +1,130 @@
+"""A real server on loopback and a real Chromium. Every test also fails on an error or a request to anywhere else."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from brainviz import paths
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Dashboard:
+    """One visitor."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+
+    def open(self, path=""):
+        self.page.goto(f"{self.url}/{path}")
+        self.page.locator("h1").wait_for()
+        self.settle()
+
+    def go(self, title):
+        heading = self.page.locator("h1").inner_text()
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        expect(self.page.locator("h1")).not_to_have_text(heading)
+        self.settle()
+
+    def settle(self):
+        """Wait until the script has ended and its figures are drawn, and check that it showed no error."""
+        self.page.wait_for_function(
+            """() => document.querySelector('[data-test-script-state=notRunning]')
+                && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
+                && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(c => c.querySelector('.gtitle'))"""
+        )
+        assert self.page.locator("[data-testid=stException], .bv-problem, [role=dialog]").all_inner_texts() == []
+
+    def figure(self, name):
+        return self.page.locator(f".st-key-chart-{name} .js-plotly-plot")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).click()
+
+    def click_at(self, x, y):
+        """Plotly and the table both need a hover before a click."""
+        self.page.mouse.move(x - 2, y)
+        self.page.mouse.move(x, y, steps=3)
+        self.page.wait_for_timeout(300)
+        self.page.mouse.click(x, y, delay=50)
+
+
+@contextmanager
+def serving(folder):
+    """``streamlit run app.py`` from another folder, with a workspace there. Nothing has asked it for a page yet."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "streamlit", "run", str(paths.BUNDLE / "app.py"), *flags],
+            cwd=folder,
+            env=os.environ | {"BRAINVIZ_WORKSPACE": str(folder / "workspace"), "BRAINVIZ_RUNS": ""},
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while not _listening(port):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+    assert "Traceback" not in log.read_text()
+
+
+def _listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def url(browser, tmp_path_factory):
+    """Each test module has a fresh server."""
+    with serving(tmp_path_factory.mktemp("server")) as address:
+        yield address
+
+
+@pytest.fixture
+def dashboard(browser, url):
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context.set_default_timeout(PATIENCE_MS)
+    page = context.new_page()
+    requests, errors = [], []
+    context.on("request", lambda request: requests.append(request.url))
+    page.on("websocket", lambda websocket: requests.append(websocket.url))
+    page.on("pageerror", lambda error: errors.append(error.message))
+    yield Dashboard(page, url)
+    context.close()
+    assert errors == []
+    assert {urlsplit(address).hostname for address in requests if not address.startswith(("data:", "blob:"))} == {
+        "127.0.0.1"
+    }

@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+
+from brainviz.figures.panels import Panel
+from brainviz.ui import findings
+
+
+def metrics(**aucs):
+    table = pd.DataFrame({"model": list(aucs), "metric": "auc", "value": list(aucs.values())})
+    return table.assign(ci_low=table["value"] - 0.05, ci_high=table["value"] + 0.05)
+
+
+@pytest.mark.parametrize(
+    ("logistic", "expected"),
+    [
+        (0.90, "A simple model does better than the network (0.80): logistic regression 0.90."),
+        (0.80, "A simple model does at least as well as the network (0.80): logistic regression 0.80."),
+        (0.77, "A simple model does about as well as the network (0.80): logistic regression 0.77."),
+        (0.70, "The network (0.80) is ahead of every simple model; the best is logistic regression 0.70."),
+    ],
+)
+def test_the_verdict_says_when_a_simple_model_does_as_well(logistic, expected):
+    table = metrics(sde_gnn=0.8, logistic=logistic, schedule=0.5, combined=0.99)
+    assert findings.verdict(table, "sde_gnn") == expected
+
+
+def test_the_verdict_says_when_the_network_may_be_chance():
+    assert "not shown to beat chance" in findings.verdict(metrics(sde_gnn=0.54, logistic=0.3), "sde_gnn")
+
+
+def test_the_ranking_caveat_names_only_the_doubtful_models():
+    def panel(step, ci_low):
+        return Panel(step, "F", 0, 50, ci_low + 0.1, ci_low, "", analysed=True)
+
+    assert findings.ranking_caveat([panel(1, 0.6)]) == ""
+    caveat = findings.ranking_caveat([panel(1, 0.6), panel(2, 0.45), panel(3, float("nan"))])
+    assert "does not beat chance for females at timestep 2," in caveat and "scored for females at timestep 3." in caveat
+
+
+def test_a_person_is_placed_among_the_others_of_each_class():
+    rows = [("me", 1, 0.6), ("a", 0, 0.1), ("b", 0, 0.2), ("c", 0, 0.3), ("d", 0, 0.7), ("e", 1, 0.9)]
+    predictions = pd.DataFrame(rows, columns=["participant_id", "label", "probability"]).assign(timesteps=1)
+    visits = pd.DataFrame({"months": [0, 12, 30], "diagnosis": ["HC", "HC", "MCI"], "age": 70.0, "sex": "F"})
+    facts = findings.person_facts(predictions, visits, "me", 1, ("well", "ill"))
+    assert [fact.value for fact in facts] == ["0.60", "75%", "0%", "ill", "70"]
+    assert facts[3].detail == "HC → MCI, 30 months"

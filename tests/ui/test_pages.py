@@ -1,0 +1,142 @@
+import json
+import shutil
+import subprocess
+import sys
+from html import unescape
+
+import pytest
+
+from app import PAGES
+from brainviz import paths
+from brainviz.runs.run import file_checksum, open_run
+from brainviz.runs.tables import write_table
+
+NAMES = [name for section in PAGES.values() for name, _, _ in section]
+VIEWS = [name for name in NAMES if name != "train"]
+MARKUP = "![x](y.png) <a href='y'>__z__</a>"
+
+
+def words(page):
+    return unescape(" ".join(element.proto.body for element in page.get("html")))
+
+
+def figures(page):
+    return [json.loads(chart.proto.spec) for chart in page.get("plotly_chart")]
+
+
+def marked(figure):
+    return any(note["text"] == "Simulated data" for note in figure["layout"].get("annotations", []))
+
+
+def changed_copy(run, folder, change=lambda name, table: table, **manifest):
+    """A valid run with other tables or another manifest."""
+    shutil.copytree(run.path, folder)
+    for file in folder.glob("*.tsv"):
+        write_table(change(file.stem, run.table(file.stem)), file)
+    files = {name: file_checksum(folder / name) for name in run.manifest.files}
+    (folder / "run.json").write_text(run.manifest.model_copy(update=manifest | {"files": files}).model_dump_json())
+    return folder
+
+
+def test_every_script_in_pages_is_in_the_navigation():
+    assert sorted(NAMES) == sorted(file.stem for file in (paths.BUNDLE / "pages").glob("*.py"))
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_each_view_marks_its_figures_as_simulated_and_has_a_download(open_page, name):
+    page = open_page(name)
+    assert not page.exception and 'role="alert"' not in words(page)
+    if name == "sex" and not figures(page):
+        assert "Skipped" in words(page)
+    else:
+        assert figures(page) and all(map(marked, figures(page)))
+        assert page.get("download_button")
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_real_data_is_unmarked_and_its_labels_stay_text(open_page, name, progression_run, manifold_run, tmp_path):
+    def relabel(_, table):
+        columns = table.columns.intersection(["participant_id", "name", "atlas_label", "diagnosis", "stage"])
+        return table.assign(**{column: table[column] + MARKUP for column in columns})
+
+    real = {"simulated": False, "simulation": None, "classes": ("well", MARKUP), "cohort": MARKUP, "notes": [MARKUP]}
+    runs = [changed_copy(run, tmp_path / run.manifest.kind, relabel, **real) for run in (progression_run, manifold_run)]
+    page = open_page(name, *runs)
+    assert not page.exception
+    assert not any(marked(figure) or "<a href" in str(figure) for figure in figures(page))
+    assert not any("<a href" in element.proto.body for element in page.get("html"))
+    assert not any("y.png" in element.value for element in [*page.markdown, *page.caption, *page.header, *page.title])
+    if name == "manifold":
+        assert "no example for this run" in words(page)
+
+
+def test_a_damaged_run_shows_its_message_and_keeps_the_picker(open_page, progression_run, tmp_path):
+    damaged = shutil.copytree(progression_run.path, tmp_path / "damaged")
+    page = open_page("regions", damaged)
+    assert figures(page)
+    (damaged / "edges.tsv").write_text("edited")
+    page.run()
+    assert "edges.tsv has changed" in words(page) and not figures(page)
+    assert page.selectbox(key="picker-progression").value == str(damaged)
+
+
+def test_an_unfinished_run_cannot_be_opened(open_page, tmp_path):
+    (tmp_path / "half" / ".unfinished").mkdir(parents=True)
+    page = open_page("regions")
+    page.text_input[0].set_value(str(tmp_path / "half"))
+    page.button[0].click().run()
+    assert "is not finished" in words(page) and figures(page)
+
+
+def test_an_atlas_without_networks_says_what_is_missing(open_page, progression_run, tmp_path):
+    bare = changed_copy(progression_run, tmp_path / "bare", lambda n, t: t.assign(network="") if n == "atlas" else t)
+    assert open_run(bare).atlas.networks == ()
+    assert "network column" in words(open_page("networks", bare))
+
+
+def test_withheld_metrics_are_named_and_never_drawn(open_page, progression_run, tmp_path):
+    def withhold(name, table):
+        if name == "timesteps":
+            return table.assign(withheld="Only 3 events.", auc=None, ci_low=None, ci_high=None)
+        return table.iloc[:0] if name == "metrics" else table
+
+    thin = changed_copy(progression_run, tmp_path / "thin", withhold)
+    page = open_page("predictions", thin)
+    assert "withheld. Only 3 events." in words(page) and not figures(page) and page.dataframe
+    assert "metrics are withheld" in words(open_page("overview", thin))
+    assert "Only 3 events." in words(open_page("subject", thin))
+    assert "may be noise" in words(open_page("regions", thin))
+
+
+def test_a_wrong_upload_names_the_file(open_page):
+    page = open_page("manifold")
+    page.file_uploader[0].set_value([("small.csv", b"0,1\n1,0\n", "text/csv")]).run()
+    assert "small.csv" in words(page) and 'role="alert"' in words(page) and figures(page)
+
+
+def test_the_train_form_shows_the_command_for_its_choices(open_page, structural_folder, tmp_path):
+    page = open_page("train")
+    page.session_state["cohort-source"] = "Another folder"
+    page.run().text_input(key="cohort-folder").set_value(str(tmp_path / "nowhere")).run()
+    assert "nowhere" in words(page) and not page.code
+    page.text_input(key="cohort-folder").set_value(str(structural_folder)).run()
+    assert page.code[0].value.startswith(f"brainviz train manifold {structural_folder} --out ")
+    assert page.code[0].value.endswith("--stages SCI,MCI,ADD")
+    page.text_input(key="run-name").set_value("../elsewhere").run()
+    assert "cannot name a run" in words(page) and not page.code
+
+
+def test_browsing_imports_nothing_heavy(progression_run, manifold_run, tmp_path, monkeypatch):
+    (tmp_path / "entry.py").write_text("from app import main\n\nmain()\n")
+    script = f"""
+import sys
+from streamlit.testing.v1 import AppTest
+from brainviz.ui.frame import page_file
+page = AppTest.from_file({str(tmp_path / "entry.py")!r}, default_timeout=60).run()
+for name in {NAMES!r}:
+    assert not page.switch_page(str(page_file(name))).run().exception
+print([name for name in ("torch", "nilearn", "statsmodels", "sklearn") if name in sys.modules])
+"""
+    monkeypatch.setenv("BRAINVIZ_RUNS", str(progression_run.path))
+    result = subprocess.run([sys.executable, "-c", script], cwd=paths.BUNDLE, capture_output=True, text=True)
+    assert result.stdout.strip() == "[]", result.stderr
