@@ -43,7 +43,7 @@ facts(findings.metric_facts(metrics, "gin_gat"))
 note(findings.verdict(metrics, "gin_gat"))
 left, right = st.columns((1.4, 1), gap="medium")
 with left:
-    chart(model_comparison(metrics, "gin_gat", "Beside the simple models"), run, "models", "280px")
+    chart(model_comparison(metrics, "auc", "gin_gat"), run, "models", "280px")
 with right:
     columns = {"stage": "Stage", "people": "People", "mean": number("Mean PC1"), "sd": number("SD")}
     show_table(stage_table, columns | {"trained": st.column_config.CheckboxColumn("Trained on")})

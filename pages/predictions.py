@@ -23,11 +23,11 @@ with controls.toolbar():
         facts(findings.metric_facts(measured, "sde_gnn"))
 note(findings.verdict(measured, "sde_gnn"))
 
-height = rest_of_screen(275)
+height = rest_of_screen(290)
 left, right = st.columns(2, gap="medium")
 with left:
     with box("people-list", height):
-        people_list(run, scored)
+        people_list(run, scored, step)
     download(predictions, run, "predictions", "Download scores")
 with right:
     if measured.empty:
@@ -35,7 +35,7 @@ with right:
     else:
         title = f"ROC and AUC, {len(scored):,} people"
         chart(roc_curves(scored, measured[measured["metric"] == "auc"], "sde_gnn", title), run, "roc", height)
-        aside("The nearer a curve comes to the top left, the better it ranks people. The diagonal is chance.")
+        aside("A curve nearer the top left ranks people better. The diagonal is chance.")
 
 st.header("By timestep, beside the simple models", anchor=False)
 say(
@@ -50,5 +50,5 @@ if len(metrics):
             "Metric", METRIC_NAMES, default="auc", format_func=METRIC_NAMES.__getitem__, required=True
         )
         download(metrics, run, "metrics", "Download metrics")
-    chart(metric_by_timestep(metrics, metric, "sde_gnn", steps), run, "metrics", "440px")
+    chart(metric_by_timestep(metrics, metric, "sde_gnn", steps), run, "metrics", "440px" if len(steps) > 1 else "320px")
     aside(findings.SIMPLE_MODELS_EXPLAINED)

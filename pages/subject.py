@@ -6,8 +6,8 @@ from brainviz.figures.subject import contribution_bars, contribution_brain, scor
 from brainviz.ui import controls, findings
 from brainviz.ui.charts import chart, download, rest_of_screen
 from brainviz.ui.frame import DISCLAIMER, begin, page_file
-from brainviz.ui.people import pick_person
-from brainviz.ui.text import aside, caution, facts, say
+from brainviz.ui.people import pick_person, pick_their_timestep
+from brainviz.ui.text import aside, caution, facts
 
 run = begin("Subject", "progression")
 classes = run.manifest.classes
@@ -15,12 +15,9 @@ predictions, visits, contributions = run.table("predictions"), run.table("visits
 
 with controls.toolbar():
     person = pick_person(predictions)
-    scores, own_visits = (
-        predictions[predictions["participant_id"] == person],
-        visits[visits["participant_id"] == person],
-    )
-    steps = sorted(scores["timesteps"])
-    step = controls.one_timestep(steps, "subject", start=steps[-1])
+    scores = predictions[predictions["participant_id"] == person]
+    own_visits = visits[visits["participant_id"] == person]
+    step = pick_their_timestep(person, sorted(scores["timesteps"]))
     with st.container(horizontal=True, horizontal_alignment="right"):
         st.page_link(page_file("predictions"), label="Everyone", icon=":material/list:")
 
@@ -29,24 +26,36 @@ aside(f"{findings.score_meaning(run.manifest)} {DISCLAIMER}")
 caveat = findings.score_caveat(run.table("timesteps"), step)
 caution(caveat)
 
-height = rest_of_screen(345 if caveat else 300, least=360)
+moved = contributions[(contributions["participant_id"] == person) & (contributions["timesteps"] == step)]
+moved = moved.merge(run.atlas.regions, on="region")
+
+
+def visits_view(height: str) -> None:
+    chart(visit_timeline(own_visits, sorted(visits["diagnosis"].unique())), run, "visits", height)
+    aside("Timestep k uses the scans numbered up to k.")
+    download(own_visits, run, "subject-visits", "Download visits")
+
+
+def reasons_view(height: str) -> None:
+    chart(contribution_bars(moved, f"What moved the score at timestep {step}"), run, "reasons", height)
+    aside(f"Red regions push the score toward “{classes[1]}”, and blue ones toward “{classes[0]}”.")
+    download(moved, run, "subject-regions", "Download regions")
+
+
+# A single visit makes no timeline, so it gives up the first screen.
+first_view, second_view = (visits_view, reasons_view) if len(own_visits) > 1 else (reasons_view, visits_view)
+height = rest_of_screen(350 if caveat else 305, least=350)
 left, right = st.columns(2, gap="medium")
 with left:
     chart(score_among_cohort(predictions, person, classes), run, "score", height)
     aside("The line is this person. Each shape is widest where most of that class scored.")
     download(scores, run, "subject-scores", "Download scores")
 with right:
-    chart(visit_timeline(own_visits, sorted(visits["diagnosis"].unique())), run, "visits", height)
-    aside("Timestep k uses the scans numbered up to k.")
-    download(own_visits, run, "subject-visits", "Download visits")
+    first_view(height)
 
-st.header("What moved the score", anchor=False)
-say(f"Red regions push this person's score toward “{classes[1]}”, and blue ones toward “{classes[0]}”.")
-moved = contributions[(contributions["participant_id"] == person) & (contributions["timesteps"] == step)]
-moved = moved.merge(run.atlas.regions, on="region")
+st.divider()
 left, right = st.columns(2, gap="medium")
 with left:
-    chart(contribution_bars(moved, f"The {len(moved)} strongest regions at timestep {step}"), run, "reasons", "380px")
+    second_view("400px")
 with right:
-    chart(contribution_brain(moved), run, "reasons-brain", "380px")
-download(moved, run, "subject-regions", "Download regions")
+    chart(contribution_brain(moved), run, "reasons-brain", "400px")

@@ -22,7 +22,7 @@ ONE_VIEW: tuple[View, ...] = ("top",)
 # In millimetres.
 _WIDTH = {"side": 194.0, "top": 154.0}
 _CENTRE = {"side": (-15.3, 5.5), "top": (1.0, -16.4)}
-_HEIGHT, _HEADING, _GUTTER = 188.0, 52.0, 16.0
+_HEIGHT, _HEADING, _GUTTER = 188.0, 54.0, 16.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def glass_grid(
     """An empty brain under each heading (Plotly HTML, up to two lines), and each brain's slots."""
     widths = np.array([_WIDTH[_drawing(view)] for view in views])
     centres = widths.cumsum() - widths / 2
-    pitch = widths.sum() + _GUTTER
+    gutter = _GUTTER * len(views)
+    pitch = widths.sum() + gutter
     brains, labels = [], []
     for index, heading in enumerate(headings):
         row, column = divmod(index, columns)
@@ -69,10 +70,13 @@ def glass_grid(
     slots = [slot for brain in brains for slot in brain]
     rows = ceil(len(headings) / columns)
     top = _HEIGHT / 2 + (_HEADING * 0.8 if labels else 0)
+    bottom = -(rows - 1) * (_HEIGHT + _HEADING) - _HEIGHT / 2
+    # Constraining the range instead would shrink the brains a little more at each resize.
+    axis = {"visible": False, "constrain": "domain"}
     figure = new_figure(
         title,
-        xaxis={"visible": False, "range": (0, columns * pitch - _GUTTER)},
-        yaxis={"visible": False, "range": (-(rows - 1) * (_HEIGHT + _HEADING) - _HEIGHT / 2, top), "scaleanchor": "x"},
+        xaxis=axis | {"range": (0, columns * pitch - gutter)},
+        yaxis=axis | {"range": (bottom, top), "scaleanchor": "x"},
         annotations=labels + [mark for slot in slots for mark in _side_marks(slot)],
     )
     silhouettes = np.concatenate([slot.place(outline(slot.drawing).silhouette) for slot in slots])

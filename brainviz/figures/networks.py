@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.figures.panels import Panel, grid_columns
-from brainviz.figures.theme import INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain
+from brainviz.figures.theme import GRID, INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain
 
 
 def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Panel], title: str) -> go.Figure:
@@ -17,15 +17,16 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
     """
     columns = grid_columns(panels)
     rows = ceil(len(panels) / columns)
-    low, high = (cells["mean_abs_t"].min(), cells["mean_abs_t"].max()) if len(cells) else (0, 1)
+    low, high = (np.floor(cells["mean_abs_t"].min()), np.floor(cells["mean_abs_t"].max()) + 1) if len(cells) else (0, 1)
+    digits = 0 if columns > 3 or len(networks) > 9 else 16 if len(panels) <= 2 else 12
     figure = new_figure(
         title,
-        margin={"l": 44, "t": 78, "b": 84},
+        margin={"l": 44, "r": 74, "t": 80, "b": 38},
         coloraxis={
             "colorscale": T_SCALE,
-            "cmin": np.floor(low),
-            "cmax": np.floor(high) + 1,
-            "colorbar": colour_bar("Mean |t|"),
+            "cmin": low,
+            "cmax": high,
+            "colorbar": colour_bar("Mean |t|", below=False),
         },
         hoverdistance=40,
     )
@@ -38,27 +39,28 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
             "ticktext": [plain(network) for network in networks],
             "tickfont": {"size": 14 if len(panels) <= 2 else 11, "color": MUTED},
             "showgrid": False,
+            "minor": {"tickvals": np.arange(len(networks)) + 0.5, "showgrid": True, "gridcolor": GRID, "ticks": ""},
             "showline": True,
             "mirror": True,
             "automargin": max(map(len, networks)) > 4,
             "constrain": "domain",
         }
         figure.layout[f"xaxis{suffix}"] = ticks | {
-            "domain": _share(column, columns, 0.012 if columns > 3 else 0.055),
+            "domain": _share(column, columns, 0.016 if columns > 3 else 0.06),
             "anchor": axes["yaxis"],
             "range": (-0.5, len(networks) - 0.5),
             "tickangle": -90 if columns > 3 else None,
             "showticklabels": columns <= 3 or row == rows - 1,
         }
         figure.layout[f"yaxis{suffix}"] = ticks | {
-            "domain": _share(rows - 1 - row, rows, 0.19),
+            "domain": _share(rows - 1 - row, rows, 0.2),
             "anchor": axes["xaxis"],
             "range": (len(networks) - 0.5, -0.5),
             "scaleanchor": axes["xaxis"] if rows == 1 else None,
             "showticklabels": columns <= 3 or column == 0,
         }
         own = panel.rows(cells)
-        _draw_matrix(figure, own, networks, axes, numbers=columns <= 3 and len(networks) <= 9)
+        _draw_matrix(figure, own, networks, axes, digits, dark_from=low + 0.52 * (high - low))
         count = own["edges"].sum()
         figure.add_annotation(
             text=panel.heading(f"{count:,} significant" if count else "none significant", short=columns > 3),
@@ -67,6 +69,7 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
             x=0.5,
             y=1,
             yanchor="bottom",
+            yshift=2,
             font={"color": INK},
         )
     return figure
@@ -78,8 +81,9 @@ def _share(index: int, count: int, gap: float) -> tuple[float, float]:
 
 
 def _draw_matrix(
-    figure: go.Figure, cells: pd.DataFrame, networks: list[str], axes: dict[str, str], numbers: bool
+    figure: go.Figure, cells: pd.DataFrame, networks: list[str], axes: dict[str, str], digits: int, dark_from: float
 ) -> None:
+    """``digits`` is the size of the numbers in the cells, or 0 for none."""
     values = np.full((len(networks), len(networks)), np.nan)
     targets = []
     for cell in cells.itertuples():
@@ -90,14 +94,13 @@ def _draw_matrix(
         targets += [(x, y, cell.Index, hover) for x, y in sorted({(a, b), (b, a)})]
     figure.add_heatmap(
         z=values,
-        text=[["" if np.isnan(value) else f"{value:.1f}" for value in row] for row in values],
-        texttemplate="%{text}" if numbers else None,
         coloraxis="coloraxis",
         hoverinfo="skip",
         xgap=2,
         ygap=2,
         **axes,
     )
+    shown = [values[x, y] for x, y, *_ in targets]
     # A heatmap reports no clicks, so an invisible point lies on each filled cell.
     figure.add_scatter(
         name="targets",
@@ -106,7 +109,9 @@ def _draw_matrix(
         customdata=[[target[2]] for target in targets],
         hovertext=[target[3] for target in targets],
         hoverinfo="text",
-        mode="markers",
+        mode="markers+text" if digits else "markers",
+        text=[f"{value:.1f}" for value in shown],
+        textfont={"size": digits or None, "color": ["white" if value >= dark_from else INK for value in shown]},
         marker={"symbol": "square", "size": 16, "color": "rgba(0,0,0,0)"},
         showlegend=False,
         **axes,

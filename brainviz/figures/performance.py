@@ -65,6 +65,8 @@ def roc_curves(predictions: pd.DataFrame, aucs: pd.DataFrame, main: str, title: 
 
 def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps: list[int]) -> go.Figure:
     """Every model's value and 95% interval at each timestep. One with no rows is marked as withheld."""
+    if len(timesteps) == 1:
+        return model_comparison(metrics, metric, main)
     rows = _in_order(metrics[metrics["metric"] == metric])
     counts = rows.drop_duplicates("timesteps").set_index("timesteps")
     ticks = [
@@ -73,7 +75,7 @@ def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps:
         for step in timesteps
     ]
     figure = new_figure(
-        f"Held-out {METRIC_NAMES[metric] if metric == 'auc' else metric} by timestep, with 95% intervals",
+        f"Held-out {_in_a_sentence(metric)} by timestep, with 95% intervals",
         xaxis={
             "tickvals": list(range(len(timesteps))),
             "ticktext": ticks,
@@ -81,7 +83,7 @@ def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps:
             "showgrid": False,
             "title": "Events among the people scored",
         },
-        yaxis={"title": METRIC_NAMES[metric], "tickformat": ".1f"},
+        yaxis={"title": METRIC_NAMES[metric], "tickformat": ".2f"},
         showlegend=True,
     )
     if metric == "auc":
@@ -98,12 +100,12 @@ def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps:
     return figure
 
 
-def model_comparison(metrics: pd.DataFrame, main: str, title: str) -> go.Figure:
-    """The models' AUCs and 95% intervals at a single timestep."""
-    rows = _in_order(metrics[metrics["metric"] == "auc"])
+def model_comparison(metrics: pd.DataFrame, metric: str, main: str) -> go.Figure:
+    """The models' values and 95% intervals at a single timestep."""
+    rows = _in_order(metrics[metrics["metric"] == metric])
     figure = new_figure(
-        title,
-        xaxis={"title": "Held-out AUC, with 95% interval"},
+        f"Held-out {_in_a_sentence(metric)}, with 95% intervals",
+        xaxis={"title": METRIC_NAMES[metric]},
         yaxis={
             "tickvals": list(range(len(rows))),
             "ticktext": [plain(model_name(model)) for model in rows["model"]],
@@ -113,7 +115,8 @@ def model_comparison(metrics: pd.DataFrame, main: str, title: str) -> go.Figure:
         },
         showlegend=False,
     )
-    figure.add_vline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
+    if metric == "auc":
+        figure.add_vline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
     for index, model in enumerate(rows["model"]):
         own = rows.iloc[[index]]
         figure.add_scatter(x=own["value"], y=[index], error_x=_interval(own, model == main), **_dots(own, model, main))
@@ -123,6 +126,10 @@ def model_comparison(metrics: pd.DataFrame, main: str, title: str) -> go.Figure:
 def _in_order(metrics: pd.DataFrame) -> pd.DataFrame:
     place = {model: index for index, model in enumerate(_MODELS)}
     return metrics.sort_values("model", key=lambda models: models.map(place), kind="stable")
+
+
+def _in_a_sentence(metric: str) -> str:
+    return "AUC" if metric == "auc" else metric
 
 
 def _colour(model: str) -> str:

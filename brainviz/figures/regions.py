@@ -5,10 +5,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.figures.glass import ONE_VIEW, TWO_VIEWS, glass_grid, in_slots, region_hover
-from brainviz.figures.panels import Panel, grid_columns
+from brainviz.figures.panels import GROUP_NAMES, Panel, grid_columns
 from brainviz.figures.theme import IMPORTANCE_SCALE, INK, colour_bar, new_figure, plain
 
-_ROW_PIXELS = 20
+_ROWS_THAT_FIT = 22
+_ROW_PIXELS = 21
 _HEADER_PIXELS = 78
 
 
@@ -19,17 +20,16 @@ def region_heatmap(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
     shown = shown.assign(hover=_hover(shown), label=shown["rank"].astype(str))
     columns = [panel.rows(shown).set_index("region").reindex(order) for panel in panels]
     names = regions.drop_duplicates("region").set_index("region")["name"].loc[order]
-    crowded = len(panels) > 6
     figure = new_figure(
         "Rank of each region",
-        height=_HEADER_PIXELS + 4 + _ROW_PIXELS * max(len(order), 8),
+        height=_HEADER_PIXELS + _ROW_PIXELS * len(order) if len(order) > _ROWS_THAT_FIT else None,
         margin_t=_HEADER_PIXELS,
         xaxis={
             "side": "top",
             "tickvals": list(range(len(panels))),
-            "ticktext": [_column_title(panel, crowded) for panel in panels],
+            "ticktext": [_column_title(panel, len(panels)) for panel in panels],
             "tickangle": 0,
-            "tickfont": {"size": 12, "color": INK},
+            "tickfont": {"size": 11 if len(panels) > 3 else 13, "color": INK},
             "showgrid": False,
             "automargin": False,
         },
@@ -37,7 +37,6 @@ def region_heatmap(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
             "tickvals": list(range(len(order))),
             "ticktext": [plain(name) for name in names],
             "tickfont": {"size": 13, "color": INK},
-            "ticklabelstandoff": 4,
             "range": (len(order) - 0.5, -0.5),
             "showgrid": False,
         },
@@ -102,9 +101,11 @@ def _skill(panel: Panel) -> str:
     return f"AUC {panel.auc:.2f}" + ("" if panel.beats_chance else ", may be chance")
 
 
-def _column_title(panel: Panel, crowded: bool) -> str:
-    name = f"<b>{'T' if panel.group == 'all' else panel.group}{panel.timesteps}</b>"
-    return name if crowded or pd.isna(panel.months) else f"{name}<br>{panel.months:.0f} mo"
+def _column_title(panel: Panel, count: int) -> str:
+    name = f"T{panel.timesteps}"
+    if panel.group != "all":
+        name = f"{panel.group} {name}" if count > 2 else GROUP_NAMES[panel.group]
+    return f"<b>{name}</b>" + ("" if pd.isna(panel.months) else f"<br>{panel.months:.0f} mo")
 
 
 def _hover(regions: pd.DataFrame) -> list[str]:

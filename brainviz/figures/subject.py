@@ -27,7 +27,7 @@ def score_among_cohort(predictions: pd.DataFrame, person: str, classes: tuple[st
     """The person's held-out score at each timestep, over the spread of each class."""
     steps = sorted(predictions["timesteps"].unique())
     figure = new_figure(
-        "Score among the cohort's",
+        "Score within the cohort",
         xaxis={"title": "Timestep (scans used)", "tickvals": steps, "range": (steps[0] - 0.6, steps[-1] + 0.6)},
         yaxis={"title": "Held-out score", "range": (-0.03, 1.08), "dtick": 0.25},
         violinmode="overlay",
@@ -106,7 +106,6 @@ def contribution_bars(contributions: pd.DataFrame, title: str) -> go.Figure:
             "tickvals": list(range(len(rows))),
             "ticktext": [plain(name) for name in rows["name"]],
             "tickfont": {"color": INK, "size": 13},
-            "ticklabelstandoff": 4,
             "autorange": "reversed",
             "showgrid": False,
         },
@@ -123,7 +122,7 @@ def contribution_bars(contributions: pd.DataFrame, title: str) -> go.Figure:
 
 def contribution_brain(contributions: pd.DataFrame) -> go.Figure:
     """The same rows on a glass brain, each dot's area growing with its contribution."""
-    figure, (slots,) = glass_grid("Where they are", [""], TWO_VIEWS, 1)
+    figure, (slots,) = glass_grid("The regions that moved the score", [""], TWO_VIEWS, 1)
     dots = in_slots(contributions, slots)
     size = dots["contribution"].abs().to_numpy()
     return figure.add_scatter(

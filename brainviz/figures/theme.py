@@ -46,6 +46,8 @@ _AXIS = {
     "gridcolor": GRID,
     "linecolor": FAINT,
     "zeroline": False,
+    "ticks": "",
+    "ticklabelstandoff": 4,
     "fixedrange": True,
     "automargin": True,
     "tickfont": {"color": MUTED},
@@ -109,21 +111,19 @@ def mark_simulated(figure: go.Figure) -> go.Figure:
     )
 
 
-def colour_bar(title: str) -> dict[str, Any]:
-    """A slim horizontal colour bar for a figure whose bottom margin is at least 50 pixels."""
-    return {
+def colour_bar(title: str, below: bool = True) -> dict[str, Any]:
+    """A slim colour bar: ``below``, in a bottom margin of 50 pixels, or else in a right margin of 70."""
+    bar = {
         "title": {"text": title, "side": "top", "font": {"size": 13, "color": MUTED}},
         "tickfont": {"size": 12, "color": MUTED},
-        "orientation": "h",
         "thickness": 9,
         "len": 240,
         "lenmode": "pixels",
         "outlinewidth": 0,
-        "y": 0,
-        "yref": "container",
-        "yanchor": "bottom",
-        "ypad": 2,
     }
+    if below:
+        return bar | {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom", "ypad": 2}
+    return bar | {"x": 1, "xref": "container", "xanchor": "right", "xpad": 2}
 
 
 def network_name(network: str) -> str:

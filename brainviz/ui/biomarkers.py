@@ -49,7 +49,7 @@ def regions_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         chart(region_brains(regions, panels), run, "region-brains", height)
         chart(region_heatmap(regions, panels), run, "region-ranks")
         return
-    left, right = st.columns((1, 1.05), gap="medium")
+    left, right = st.columns((1.08, 1), gap="medium")
     with left:
         chart(region_heatmap(regions, panels), run, "region-ranks", height)
     with right:
@@ -64,7 +64,7 @@ def edges_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         _download(drawn, run, "edges")
     height = _caveat(findings.skipped(panels) or _none_significant(significant, fdr), above)
     classes = run.manifest.classes
-    title = f"Top {top} connections that differ between {classes[1]} and {classes[0]} (FDR < {fdr:g})"
+    title = f"The strongest differences, {classes[1]} against {classes[0]} (up to {top} edges, FDR < {fdr:g})"
     figure = edge_brains(significant, run.atlas, panels, classes, top=top, title=title)
     clicked = chart(figure, run, "edges", height, clickable=True)
     if len(drawn):
@@ -90,7 +90,7 @@ def networks_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
             edges, scope = selection.top_edges(edges, top), f"top {top} significant"
         cells = selection.network_means(edges, networks)
         _download(cells, run, "networks")
-    height = _caveat(findings.skipped(panels) or _none_significant(edges, fdr), above)
+    height = _caveat(findings.skipped(panels) or _none_significant(edges, fdr), above + 22)
     classes = run.manifest.classes
     title = f"Mean |t| of the {scope} edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
     clicked = chart(network_matrices(cells, networks, panels, title), run, "networks", height, clickable=True)

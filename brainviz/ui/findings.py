@@ -44,16 +44,20 @@ def verdict(metrics: pd.DataFrame, main: str) -> str:
         sentences.append("The network is not shown to beat chance: its interval reaches 0.5.")
     simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"]
     if len(simple):
-        name, best, own = model_name(str(simple.idxmax())).lower(), simple.max(), network["value"]
-        if best > network["ci_high"]:
-            text = "A simple model does better than the network"
-        elif round(best, 2) >= round(own, 2):
-            text = "A simple model does at least as well as the network"
-        elif best >= network["ci_low"]:
-            text = "A simple model does about as well as the network"
+        own = round(network["value"], 2)
+        tiers = {
+            "better than": simple > network["ci_high"],
+            "at least as well as": simple.round(2) >= own,
+            "about as well as": simple >= network["ci_low"],
+        }
+        how = next((how for how, reached in tiers.items() if reached.any()), None)
+        rivals = (simple[tiers[how]] if how else simple.nlargest(1)).sort_values(ascending=False)
+        scores = ", ".join(f"{model_name(str(model)).lower()} {value:.2f}" for model, value in rivals.items())
+        if how is None:
+            sentences.append(f"The network ({own:.2f}) is ahead of every simple model; the best is {scores}.")
         else:
-            text = "The network is ahead of every simple model"
-        sentences.append(f"{text}: AUC {best:.2f} for {name}, {own:.2f} for {model_name(main)}.")
+            subject = "Simple models do" if len(rivals) > 1 else "A simple model does"
+            sentences.append(f"{subject} {how} the network ({own:.2f}): {scores}.")
     return " ".join(sentences)
 
 
@@ -71,9 +75,9 @@ def headline(metrics: pd.DataFrame, main: str, classes: tuple[str, str]) -> str:
 
 
 def score_meaning(manifest: Manifest) -> str:
-    weighting = " and was trained with both classes weighted equally" if manifest.settings.preset == "default" else ""
+    weighting = ", with both classes weighted equally" if manifest.settings.preset == "default" else ""
     return (
-        f"A score is the probability of “{manifest.classes[1]}” from a model that never saw the person{weighting}. "
+        f"A score is the model's held-out probability of “{manifest.classes[1]}”{weighting}. "
         "It is not a person's absolute risk."
     )
 
@@ -125,7 +129,11 @@ def person_facts(
         peers = others.loc[others["label"] == label, "probability"]
         if len(peers):
             items.append(
-                Fact("Scores above", f"{(peers < own['probability']).mean():.0%}", f"of {len(peers):,} {name}")
+                Fact(
+                    "Scores above",
+                    f"{100 * (peers < own['probability']).sum() // len(peers)}%",
+                    f"of {len(peers):,} {name}",
+                )
             )
     course = visits.loc[visits["diagnosis"] != "", "diagnosis"]
     changes = " → ".join(course[course != course.shift()])

@@ -5,12 +5,13 @@ import streamlit as st
 
 from brainviz.runs.run import Run
 from brainviz.ui.charts import show_table
+from brainviz.ui.controls import one_timestep
 from brainviz.ui.frame import page_file
 
-_PERSON = "person"
+_PERSON, _OPENED_AT = "person", "person-opened-at"
 
 
-def people_list(run: Run, scored: pd.DataFrame) -> None:
+def people_list(run: Run, scored: pd.DataFrame, step: int) -> None:
     """One timestep's predictions as a sortable list, the highest score first. Each row opens that person's page."""
     classes = run.manifest.classes
     people = scored.sort_values("probability", ascending=False, ignore_index=True)
@@ -21,15 +22,16 @@ def people_list(run: Run, scored: pd.DataFrame) -> None:
     show_table(people, columns, height="stretch", key="people", row_height=32)
     if click := st.session_state.get("open-person"):
         st.session_state[_PERSON] = people.at[click.row, "participant_id"]
+        st.session_state[_OPENED_AT] = {st.session_state[_PERSON]: step}
         st.switch_page(page_file("subject"))
 
 
 def pick_person(predictions: pd.DataFrame) -> str:
-    """Anyone who was scored. To begin with, the highest score among those with the most scans."""
+    """Anyone who was scored. To begin with, the first of those with the most scans."""
     people = sorted(predictions["participant_id"].unique())
     chosen = st.session_state.get(_PERSON)
     if chosen not in people:
-        chosen = predictions.sort_values(["timesteps", "probability"])["participant_id"].iloc[-1]
+        chosen = predictions.loc[predictions["timesteps"] == predictions["timesteps"].max(), "participant_id"].min()
     st.session_state["person-picker"] = chosen
     return st.selectbox(
         "Person",
@@ -38,3 +40,10 @@ def pick_person(predictions: pd.DataFrame) -> str:
         on_change=lambda: st.session_state.update({_PERSON: st.session_state["person-picker"]}),
         width=260,
     )
+
+
+def pick_their_timestep(person: str, steps: list[int]) -> int:
+    """To begin with, the timestep of the list that opened this person, or else their last."""
+    opened_at = st.session_state.get(_OPENED_AT, {}).get(person)
+    start = opened_at if opened_at in steps else steps[-1]
+    return one_timestep(steps, f"person-{hash((person, start))}", start)

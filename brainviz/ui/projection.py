@@ -9,9 +9,14 @@ import streamlit as st
 import brainviz
 from brainviz.cohort import Cohort, cohort_from_files
 from brainviz.errors import InputError
+from brainviz.prediction import SIMULATED_RUN
 from brainviz.runs.run import Run
 from brainviz.ui.charts import download, number, show_table
 from brainviz.ui.text import aside, caution, note, problem
+
+_SIMULATED_RUN = (
+    "This run learned from simulated data, so it says nothing about a real person. Train on your own cohort."
+)
 
 
 def add_people(run: Run) -> pd.DataFrame | None:
@@ -25,7 +30,8 @@ def latest_result(new: pd.DataFrame) -> None:
     """The last person's stage in a sentence, or why they have none."""
     person = new.iloc[-1]
     if person["withheld"]:
-        caution(f"{person['participant_id']}: {person['withheld']}")
+        reason = _SIMULATED_RUN if person["withheld"] == SIMULATED_RUN else person["withheld"]
+        caution(f"{person['participant_id']} gets no stage. {reason}")
         return
     stage = person["stage"]
     text = f"{person['participant_id']} lands nearest {stage} (probability {person[f'p_{stage}']:.2f})."

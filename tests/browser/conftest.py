@@ -47,7 +47,8 @@ class Dashboard:
         self.page.wait_for_function(
             """() => document.querySelector('[data-test-script-state=notRunning]')
                 && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
-                && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(c => c.querySelector('.gtitle'))"""
+                && [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
+                    .every(chart => chart.querySelector('.gtitle'))"""
         )
         assert self.page.locator("[data-testid=stException], .bv-problem, [role=dialog]").all_inner_texts() == []
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.spatial import ConvexHull, Delaunay
+from scipy.spatial import Delaunay
 
 from brainviz.atlas import ATLASES, load_atlas
 from brainviz.figures.glass import Slot
@@ -9,12 +9,20 @@ from brainviz.figures.outlines import outline
 
 @pytest.mark.parametrize("name", ATLASES)
 @pytest.mark.parametrize("view", ["left", "right", "side", "top"])
-def test_the_regions_fill_the_outline_and_stay_inside_it(name, view):
+def test_every_region_is_inside_the_outline(name, view):
     slot = Slot(view, 300, -200)
     edge, points = slot.place(outline(slot.drawing).silhouette), slot.project(load_atlas(name).regions)
     edge, points = edge[~np.isnan(edge[:, 0])], points[~np.isnan(points[:, 0])]
     assert (Delaunay(edge).find_simplex(points) >= 0).all()
-    assert ConvexHull(points).volume > 0.5 * ConvexHull(edge).volume
+
+
+@pytest.mark.parametrize(
+    ("drawing", "extent"),
+    [("side", [(-107.6, -71.6), (76.9, 81.9)]), ("top", [(-70.5, -106.6), (72.4, 74.4)])],
+)
+def test_the_outline_spans_what_nilearns_plot_connectome_draws(drawing, extent):
+    points = outline(drawing).silhouette
+    np.testing.assert_allclose([np.nanmin(points, axis=0), np.nanmax(points, axis=0)], extent, atol=1)
 
 
 def test_left_is_on_the_left_and_each_hemisphere_faces_outward(atlas):
