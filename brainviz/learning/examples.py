@@ -16,7 +16,7 @@ class Examples:
     row
         The position of each row among the fold's scans.
     weight
-        Sums to the number of people, so that repeated scans do not pass for more evidence.
+        Sums to the effective number of people, so that repeated scans do not pass for more evidence.
     inner
         The inner fold, from 0. A person's rows share one.
     """
@@ -30,11 +30,16 @@ class Examples:
         return type(self)(self.row[keep], self.label[keep], self.weight[keep], self.inner[keep])
 
 
-def balance(label: np.ndarray, weight: np.ndarray, stratum: np.ndarray) -> np.ndarray:
-    """Rescale ``weight`` so that the classes weigh the same within each stratum.
+def balance(rows: pd.DataFrame, weight: np.ndarray | float, stratum: np.ndarray | None = None) -> np.ndarray:
+    """Rescale the ``weight`` of ``rows`` (``participant_id``, ``label``) so that the classes weigh the same.
 
-    A stratum then counts by the harmonic mean of its class sizes, so one that lacks a class counts for nothing.
+    That holds within each stratum, and one that lacks a class counts for nothing. The total is the size of an even
+    sample that would compare the classes as precisely as these people do.
     """
-    totals = pd.Series(weight).groupby([stratum, label]).sum().unstack().reindex(columns=[0, 1]).fillna(0)
-    sizes = totals.loc[stratum].to_numpy()
-    return weight * sizes[np.arange(len(label)), 1 - label] / sizes.sum(axis=1)
+    label = rows.label.to_numpy()
+    _, stratum = np.unique(np.zeros(len(rows)) if stratum is None else stratum, return_inverse=True)
+    totals = np.zeros((stratum.max() + 1, 2))
+    np.add.at(totals, (stratum, label), weight)
+    balanced = weight * totals[stratum, 1 - label] / totals[stratum].sum(axis=1)
+    people = rows.groupby("label").participant_id.nunique()
+    return balanced * 4 * people.prod() / people.sum() / balanced.sum()

@@ -28,7 +28,7 @@ class Direction(NamedTuple):
     weights: Tensor
     #: (inner folds, pairs), each from the rows outside that inner fold.
     inner_weights: Tensor
-    #: (inner folds + 1,): the score of the point midway between the classes, for each inner fold and then for all.
+    #: (inner folds + 1,): the score midway between unseen people of the two classes, for each inner fold and then for all.
     midpoints: Tensor
 
     def cross_fitted(self, x: Tensor, inner: np.ndarray) -> np.ndarray:
@@ -53,6 +53,9 @@ def fit_direction(x: Tensor, examples: Examples) -> Direction:
 
     midpoints = (weights * centre).sum(-1)
     scores = (torch.einsum("rp,cfp->crf", x, weights) - midpoints[:, None])[:, torch.arange(len(x)), inner]
+    # A fit hugs the smaller class, so people it never saw drift toward the larger. Centre on where they land.
+    drift = scores @ share[:, -1]
+    scores, midpoints = scores - drift[:, None], midpoints + drift[:, None]
     spread = _spread(scores, share[:, -1])
     fit = (scores @ (share[:, -1] * sign) / spread).clamp(0, 0.999)
     # The Gaussian likelihood of each fit, tempered by half because the inner folds' errors are not independent.

@@ -15,7 +15,7 @@ OTHER_MODELS = ("linear_path", "logistic", "clinical", "schedule", "combined")
 def simple_scores(
     scans: pd.DataFrame, connectivity: np.ndarray, network: np.ndarray, examples: Examples, *, diagnosis: bool
 ) -> dict[str, np.ndarray]:
-    """Each simple model's log odds for every row of ``scans``, after fitting it on ``examples``.
+    """Log odds for every row of ``scans`` from ``logistic``, ``clinical`` and ``combined``, fitted on ``examples``.
 
     Parameters
     ----------
@@ -34,16 +34,19 @@ def simple_scores(
         stated = scans.diagnosis.where(scans.diagnosis != "").groupby(scans.participant_id).ffill().fillna("")
         clinical["mci"] = (stated.map(canonical) == "MCI").astype(float)
     clinical = clinical.dropna(axis="columns", how="all")
-    schedule = np.column_stack([scans.timestep, scans.gap, by_person.gap.cumsum()])
-    scores = {
-        # A prior variance of 100 / pairs for each weight: loose enough that the score can be as sure as the data allow.
-        "logistic": _logistic(connectivity, examples, 100 / connectivity.shape[1]),
-        "schedule": _tabular(schedule, examples),
-    }
+    # For tangent values of 100 regions, this is about the customary C = 1 on unscaled values.
+    scores = {"logistic": _logistic(connectivity, examples, 100 / connectivity.shape[1])}
     if not clinical.empty:
         scores["clinical"] = _tabular(clinical.to_numpy(), examples)
         scores["combined"] = _tabular(np.column_stack([clinical, network]), examples)
     return scores
+
+
+def schedule_scores(scans: pd.DataFrame, examples: Examples) -> np.ndarray:
+    """Log odds from nothing but the count of scans so far, the last gap and the months since the first."""
+    return _tabular(
+        np.column_stack([scans.timestep, scans.gap, scans.groupby("participant_id").gap.cumsum()]), examples
+    )
 
 
 def _tabular(x: np.ndarray, examples: Examples) -> np.ndarray:

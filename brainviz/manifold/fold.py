@@ -10,7 +10,7 @@ from torch import Tensor
 from brainviz.learning.examples import Examples, balance
 from brainviz.learning.loop import class_loss, train_network
 from brainviz.learning.pairs import count_regions
-from brainviz.learning.simple_models import simple_scores
+from brainviz.learning.simple_models import schedule_scores, simple_scores
 from brainviz.manifold.model import CHUNK, MOST_DENSITY, ManifoldModel, adjacency, binarise
 from brainviz.manifold.network import GinGat
 from brainviz.runs.folds import inner_folds
@@ -55,6 +55,7 @@ def fit_fold(table: pd.DataFrame, pairs: np.ndarray, settings: Settings, device:
         return result
     scores = {"gin_gat": reading.network + reading.linear} | ({"linear_path": reading.linear} if default else {})
     scores |= simple_scores(table, features.cpu().numpy(), scores["gin_gat"], examples, diagnosis=False)
+    scores["schedule"] = schedule_scores(table, examples)
     scored = (table.scored & (table.fold == fold)).to_numpy()
     return result | pack_weights(model) | {f"logit/{name}": score[scored] for name, score in scores.items()}
 
@@ -64,8 +65,7 @@ def _examples(table: pd.DataFrame, fold: int, settings: Settings, rng: np.random
     person, label = table.participant_id.iloc[rows], table.label.to_numpy()[rows]
     weight = 1 / person.map(person.value_counts()).to_numpy()
     if settings.preset == "default":
-        weight = balance(label, weight, np.zeros(len(rows)))
-    weight *= person.nunique() / weight.sum()
+        weight = balance(table.iloc[rows], weight)
     return Examples(rows, label, weight, inner_folds(person.to_numpy(), label, rng))
 
 

@@ -1,6 +1,7 @@
 """One job of a progression run: fit on the training people of a fold, then score the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from brainviz.learning.examples import Examples, balance
 from brainviz.learning.loop import class_loss, train_network
 from brainviz.learning.pairs import count_regions
-from brainviz.learning.simple_models import simple_scores
+from brainviz.learning.simple_models import schedule_scores, simple_scores
 from brainviz.progression.connectivity import Scans
 from brainviz.progression.graphs import Graphs
 from brainviz.progression.model import ProgressionModel
@@ -79,6 +80,7 @@ def fit_fold(all_scans: Scans, settings: Settings, device: str, job: Job) -> Arr
         scores |= simple_scores(
             scans.table, connectivity.numpy(), scores["sde_gnn"], examples, diagnosis=settings.contrast is None
         )
+        scores["schedule"] = schedule_scores(scans.table, _like_scored(scans.table, examples, job, settings))
         result |= pack_weights(model)
     return result | {f"logit/{name}": score[latest] for name, score in scores.items()}
 
@@ -92,9 +94,19 @@ def _examples(scans: Scans, training: np.ndarray, settings: Settings, rng: np.ra
         if settings.contrast is None:
             weight = follow_up_weights(label, table.follow_up.to_numpy())
         # Converters' scans stop early. Evening the classes at each timestep keeps a scan's place from telling.
-        weight = balance(label, weight, table.timestep.to_numpy())
-        weight *= table.participant_id.nunique() / weight.sum()
+        weight = balance(table, weight, table.timestep.to_numpy())
     return Examples(rows, label, weight, inner_folds(table.participant_id.to_numpy(), label, rng))
+
+
+def _like_scored(table: pd.DataFrame, examples: Examples, job: Job, settings: Settings) -> Examples:
+    """The examples that are picked as the scored people are, with no weight for follow-up.
+
+    Only they can show whether the visit schedule gives away the scored people's labels.
+    """
+    alike = examples.where(table.timestep.to_numpy()[examples.row] == job.timesteps)
+    if settings.preset == "paper" or len(set(alike.label)) < 2:
+        return examples
+    return replace(alike, weight=balance(table.iloc[alike.row], 1.0))
 
 
 def follow_up_weights(label: np.ndarray, follow_up: np.ndarray) -> np.ndarray:

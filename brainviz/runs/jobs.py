@@ -15,11 +15,13 @@ Job = TypeVar("Job", bound=Hashable)
 _MOST_WORKERS = 8
 
 
-def run_jobs(work: Callable[[Job], Arrays], names: Mapping[Job, str], writer: RunWriter) -> dict[Job, Arrays]:
+def run_jobs(
+    work: Callable[[Job], Arrays], names: Mapping[Job, str], writer: RunWriter, step: str = "Training"
+) -> dict[Job, Arrays]:
     """Do every job that the run has not finished yet, saving each result as it arrives."""
     results = {job: saved for job, name in names.items() if (saved := writer.finished_job(name)) is not None}
     waiting = [job for job in names if job not in results]
-    step = f"Training on the {'GPU' if writer.device == 'cuda' else 'CPU'}{', resumed' if results else ''}"
+    step = f"{step} on the {'GPU' if writer.device == 'cuda' else 'CPU'}{', resumed' if results else ''}"
     writer.report(step, len(results), len(names))
     workers = writer.workers or (1 if writer.device == "cuda" else min(cpu_count(), _MOST_WORKERS))
     pool = Parallel(n_jobs=max(1, min(workers, len(waiting))), batch_size=1, return_as="generator_unordered")

@@ -6,8 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brainviz.errors import InputError
 
-RunKind = Literal["progression", "manifold"]
+RunKind = Literal["progression", "manifold", "progression_comparison", "manifold_comparison", "replication"]
 Preset = Literal["default", "paper"]
+Reconstruction = Literal["sde", "mean", "rnn", "brainode"]
 Device = Literal["auto", "cpu", "cuda"]
 
 MAX_TIMESTEPS = 6
@@ -19,6 +20,9 @@ _ALLOWED = {
     "seed": "a whole number from 0 to 4294967295",
     "timesteps": f"numbers from 1 to {MAX_TIMESTEPS}, such as 1,2,6",
     "contrast": "two diagnoses, such as HC:AD",
+    "reconstruction": "sde, mean, rnn or brainode",
+    "repeats": "a whole number from 1",
+    "permutations": "a whole number from 0",
     "stages": "two or more diagnoses in order, such as SCI,MCI,ADD",
 }
 
@@ -35,6 +39,9 @@ class Settings(BaseModel):
     timesteps: tuple[Annotated[int, Field(ge=1, le=MAX_TIMESTEPS)], ...] | None = None
     contrast: tuple[str, str] | None = None
     stages: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+    reconstruction: Reconstruction | None = None
+    repeats: Annotated[int, Field(ge=1)] | None = None
+    permutations: Annotated[int, Field(ge=0)] | None = None
 
     @classmethod
     def checked(cls, **choices: object) -> Self:

@@ -7,6 +7,8 @@ import pandas as pd
 _TEXT = (
     *("participant_id", "diagnosis", "stage", "sex", "site", "group", "model", "metric", "withheld", "reason"),
     *("name", "hemisphere", "network", "atlas_label", "measure", "summary", "test"),
+    *("task", "variant", "preset", "control", "manifold", "axis", "reconstruction", "against", "transition"),
+    *("trained_on", "tested_on", "by", "subgroup", "of", "level"),
 )
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 _FORMULA = r"'*[=+\-@\t\r]"
