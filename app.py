@@ -27,7 +27,7 @@ def main() -> None:
         section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in pages]
         for section, pages in PAGES.items()
     }
-    show_page(st.navigation(sections, expanded=True))
+    show_page(sections)
 
 
 # Without st.App, a link that is the server's first request would run its script in pages/ alone.

@@ -5,7 +5,7 @@ import streamlit as st
 from brainviz.figures.manifold import manifold_map
 from brainviz.figures.performance import model_comparison
 from brainviz.ui import findings
-from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
+from brainviz.ui.charts import chart, download, number, pixels, rest_of_screen, show_table
 from brainviz.ui.frame import begin
 from brainviz.ui.projection import add_people, latest_result, results_table
 from brainviz.ui.text import aside, caution, facts, note, say
@@ -43,7 +43,7 @@ facts(findings.metric_facts(metrics, "gin_gat"))
 note(findings.verdict(metrics, "gin_gat"))
 left, right = st.columns((1.4, 1), gap="medium")
 with left:
-    chart(model_comparison(metrics, "auc", "gin_gat"), run, "models", "280px")
+    chart(model_comparison(metrics, "auc", "gin_gat"), run, "models", pixels(280))
 with right:
     columns = {"stage": "Stage", "people": "People", "mean": number("Mean PC1"), "sd": number("SD")}
     show_table(stage_table, columns | {"trained": st.column_config.CheckboxColumn("Trained on")})

@@ -4,7 +4,7 @@ import streamlit as st
 
 from brainviz.figures.performance import METRIC_NAMES, metric_by_timestep, roc_curves
 from brainviz.ui import controls, findings
-from brainviz.ui.charts import box, chart, download, rest_of_screen
+from brainviz.ui.charts import box, chart, download, pixels, rest_of_screen
 from brainviz.ui.frame import begin
 from brainviz.ui.people import people_list
 from brainviz.ui.text import aside, caution, facts, note, say
@@ -50,5 +50,5 @@ if len(metrics):
             "Metric", METRIC_NAMES, default="auc", format_func=METRIC_NAMES.__getitem__, required=True
         )
         download(metrics, run, "metrics", "Download metrics")
-    chart(metric_by_timestep(metrics, metric, "sde_gnn", steps), run, "metrics", "440px" if len(steps) > 1 else "320px")
+    chart(metric_by_timestep(metrics, metric, "sde_gnn", steps), run, "metrics", pixels(440 if len(steps) > 1 else 320))
     aside(findings.SIMPLE_MODELS_EXPLAINED)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from brainviz.figures.subject import contribution_bars, contribution_brain, score_among_cohort, visit_timeline
 from brainviz.ui import controls, findings
-from brainviz.ui.charts import chart, download, rest_of_screen
+from brainviz.ui.charts import chart, download, pixels, rest_of_screen
 from brainviz.ui.frame import DISCLAIMER, begin, page_file
 from brainviz.ui.people import pick_person, pick_their_timestep
 from brainviz.ui.text import aside, caution, facts
@@ -56,6 +56,6 @@ with right:
 st.divider()
 left, right = st.columns(2, gap="medium")
 with left:
-    second_view("400px")
+    second_view(pixels(380))
 with right:
-    chart(contribution_brain(moved), run, "reasons-brain", "400px")
+    chart(contribution_brain(moved), run, "reasons-brain", pixels(380))

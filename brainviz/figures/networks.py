@@ -13,7 +13,7 @@ from brainviz.figures.theme import GRID, INK, MUTED, T_SCALE, colour_bar, networ
 def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Panel], title: str) -> go.Figure:
     """A symmetric matrix for each panel from `selection.network_means`, all on one colour scale.
 
-    A click on a filled cell gives its row's index in ``cells`` as ``customdata``.
+    A click on a cell gives its row's index in ``cells`` as ``customdata``, or -1 if it is blank.
     """
     columns = grid_columns(panels)
     rows = ceil(len(panels) / columns)
@@ -28,7 +28,7 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
             "cmax": high,
             "colorbar": colour_bar("Mean |t|", below=False),
         },
-        hoverdistance=40,
+        hoverdistance=90,
     )
     for index, panel in enumerate(panels):
         row, column = divmod(index, columns)
@@ -84,35 +84,33 @@ def _draw_matrix(
     figure: go.Figure, cells: pd.DataFrame, networks: list[str], axes: dict[str, str], digits: int, dark_from: float
 ) -> None:
     """``digits`` is the size of the numbers in the cells, or 0 for none."""
-    values = np.full((len(networks), len(networks)), np.nan)
-    targets = []
+    shape = (len(networks), len(networks))
+    values, rows, hover = (
+        np.full(shape, np.nan),
+        np.full(shape, -1),
+        np.full(shape, "No significant edge", dtype=object),
+    )
     for cell in cells.itertuples():
         a, b = networks.index(cell.network_a), networks.index(cell.network_b)
         names = plain(" and ".join(dict.fromkeys(map(network_name, (cell.network_a, cell.network_b)))))
-        hover = f"<b>{names}</b><br>Mean |t| {cell.mean_abs_t:.1f}<br>Significant edges: {cell.edges}"
-        values[a, b] = values[b, a] = cell.mean_abs_t
-        targets += [(x, y, cell.Index, hover) for x, y in sorted({(a, b), (b, a)})]
-    figure.add_heatmap(
-        z=values,
-        coloraxis="coloraxis",
-        hoverinfo="skip",
-        xgap=2,
-        ygap=2,
-        **axes,
-    )
-    shown = [values[x, y] for x, y, *_ in targets]
-    # A heatmap reports no clicks, so an invisible point lies on each filled cell.
+        both = ([a, b], [b, a])
+        values[both], rows[both] = cell.mean_abs_t, cell.Index
+        hover[both] = f"<b>{names}</b><br>Mean |t| {cell.mean_abs_t:.1f}<br>Significant edges: {cell.edges}"
+    figure.add_heatmap(z=values, coloraxis="coloraxis", hoverinfo="skip", xgap=2, ygap=2, **axes)
+    # A heatmap reports no clicks, so an invisible point lies on each cell. A blank cell needs one too, or a click
+    # there would go to its neighbour.
+    y, x = np.indices(shape).reshape(2, -1)
     figure.add_scatter(
         name="targets",
-        x=[target[0] for target in targets],
-        y=[target[1] for target in targets],
-        customdata=[[target[2]] for target in targets],
-        hovertext=[target[3] for target in targets],
+        x=x,
+        y=y,
+        customdata=rows.reshape(-1, 1).tolist(),
+        hovertext=hover.ravel().tolist(),
         hoverinfo="text",
         mode="markers+text" if digits else "markers",
-        text=[f"{value:.1f}" for value in shown],
-        textfont={"size": digits or None, "color": ["white" if value >= dark_from else INK for value in shown]},
-        marker={"symbol": "square", "size": 16, "color": "rgba(0,0,0,0)"},
+        text=["" if np.isnan(value) else f"{value:.1f}" for value in values.flat],
+        textfont={"size": digits or None, "color": ["white" if value >= dark_from else INK for value in values.flat]},
+        marker={"size": 2, "color": "rgba(0,0,0,0)"},
         showlegend=False,
         **axes,
     )

@@ -55,10 +55,10 @@ def edges_between(edges: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
     return edges[((a == first) & (b == second)) | ((a == second) & (b == first))]
 
 
-def edge_history(edges: pd.DataFrame, atlas: pd.DataFrame, edge: pd.Series) -> pd.DataFrame:
-    """One edge at every timestep and in every group where the run kept it."""
+def edge_history(edges: pd.DataFrame, atlas: pd.DataFrame, edge: pd.Series, groups: set[str]) -> pd.DataFrame:
+    """One edge in these groups, at every timestep where the run kept it."""
     same = (edges["region_a"] == edge["region_a"]) & (edges["region_b"] == edge["region_b"])
-    return name_ends(edges[same], atlas)
+    return name_ends(edges[same & edges["group"].isin(groups)], atlas)
 
 
 def _in_panels(table: pd.DataFrame, panels: list[Panel]) -> pd.DataFrame:

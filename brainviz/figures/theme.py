@@ -42,6 +42,7 @@ SIMULATED_MARK = "Simulated data"
 
 _STAGE_COLOURS = {"HC": GREEN, "SCI": BLUE, "MCI": AMBER, "AD": VERMILION}
 _SPARE = (GREEN, PINK, SKY, "#6f4e9c", "#8c613c", "#3d5a5b", "#b5a300", "#e0607e", "#1f3b73", "#7fb069")
+_TEXT = {"family": FONT, "size": 14, "color": INK}
 _AXIS = {
     "gridcolor": GRID,
     "linecolor": FAINT,
@@ -55,11 +56,11 @@ _AXIS = {
 }
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"family": FONT, "size": 14, "color": INK},
+        "font": _TEXT,
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "hovermode": "closest",
-        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "align": "left", "font": {"size": 14, "color": INK}},
+        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "align": "left", "font": _TEXT},
         "annotationdefaults": {"showarrow": False},
     }
 )

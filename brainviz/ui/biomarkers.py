@@ -13,7 +13,7 @@ from brainviz.figures.regions import region_brains, region_heatmap
 from brainviz.figures.theme import network_name
 from brainviz.runs.run import Run
 from brainviz.ui import controls, findings
-from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
+from brainviz.ui.charts import chart, download, number, pixels, rest_of_screen, show_table
 from brainviz.ui.text import Fact, aside, caution, facts, note, say
 
 HOW_TO_READ = {
@@ -24,6 +24,7 @@ HOW_TO_READ = {
     "Networks": "Darker cells hold edges that differ more, and a blank cell has no significant edge. Click a cell to "
     "list its edges.",
 }
+_TESTED = {"default": "Tangent-space connectivity", "paper": "The edge, weighted by its learned importance,"}
 _CAVEAT_PIXELS = 45
 
 
@@ -47,7 +48,7 @@ def regions_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         return
     if len(panels) > 6:
         chart(region_brains(regions, panels), run, "region-brains", height)
-        chart(region_heatmap(regions, panels), run, "region-ranks")
+        chart(region_heatmap(regions, panels), run, "region-ranks", height)
         return
     left, right = st.columns((1.08, 1), gap="medium")
     with left:
@@ -106,14 +107,14 @@ def _edge_details(run: Run, edge: pd.Series, panels: list[Panel]) -> None:
     with left:
         facts([Fact(network_name(edge[f"network_{e}"]), edge[f"name_{e}"], edge[f"atlas_label_{e}"]) for e in "ab"])
         note(
-            f"The tested value is {'higher' if edge['t'] > 0 else 'lower'} in {classes[1]} than in {classes[0]} "
-            f"(t = {edge['t']:.1f}, q = {edge['q']:.2g}, {panel.people:,} people). The plain correlation averages "
-            f"{edge['r_1']:.2f} against {edge['r_0']:.2f}."
+            f"{_TESTED[run.manifest.settings.preset]} is {'higher' if edge['t'] > 0 else 'lower'} in {classes[1]} "
+            f"than in {classes[0]} (t = {edge['t']:.1f}, q = {edge['q']:.2g}, {panel.people:,} people). "
+            f"The plain correlation averages {edge['r_1']:.2f} against {edge['r_0']:.2f}."
         )
-    history = selection.edge_history(run.table("edges"), run.atlas.regions, edge)
+    history = selection.edge_history(run.table("edges"), run.atlas.regions, edge, {panel.group for panel in panels})
     with right:
         _small_brain(run, panel.rows(history), panel, "edge")
-    aside("The same connection wherever the run kept it. It is missing where it was far from significant.")
+    aside("The same connection at each timestep. A row is missing where it was far from significant.")
     _edge_table(history, run, where=True, ends=False, height=250 if len(history) > 6 else "auto")
 
 
@@ -137,7 +138,7 @@ def _small_brain(run: Run, edges: pd.DataFrame, panel: Panel, name: str) -> None
     figure = edge_brains(
         edges, run.atlas, [panel], run.manifest.classes, top=len(edges), title=panel.title(), inset=True
     )
-    chart(figure.update_layout(height=270), run, name)
+    chart(figure, run, name, pixels(260))
 
 
 def _edge_table(edges: pd.DataFrame, run: Run, where: bool, ends: bool = True, **options: Any) -> None:

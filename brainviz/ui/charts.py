@@ -11,14 +11,23 @@ from brainviz.figures.theme import mark_simulated
 from brainviz.runs.run import Run
 from brainviz.runs.tables import table_to_text
 
+_BASE_FONT_SIZE = 15  # as in .streamlit/config.toml
+
 
 def rest_of_screen(above: int, least: int = 380) -> str:
-    """A CSS height that reaches the bottom of the window from ``above`` pixels down it."""
-    return f"clamp({least}px, 100vh - {above}px, 62vw)"
+    """A CSS height that reaches the bottom of the window from ``above`` pixels down it.
+
+    Pixels are those of a laptop's screen. On a large one, style.css enlarges the page.
+    """
+    return f"clamp({pixels(least)}, 100vh - {pixels(above)}, 62vw)"
 
 
-def chart(figure: go.Figure, run: Run, name: str, height: str | None = None, clickable: bool = False) -> int | None:
-    """Draw a figure, in a box of this CSS ``height`` if given; one with a height of its own scrolls there.
+def pixels(count: int) -> str:
+    return f"{count / _BASE_FONT_SIZE:.2f}rem"
+
+
+def chart(figure: go.Figure, run: Run, name: str, height: str, clickable: bool = False) -> int | None:
+    """Draw a figure, to fit a box of this CSS ``height``; one with a height of its own scrolls there.
 
     Returns the ``customdata`` of a point that was just clicked, once.
     """
@@ -26,7 +35,7 @@ def chart(figure: go.Figure, run: Run, name: str, height: str | None = None, cli
         mark_simulated(figure)
     # A new key after each click clears the selection, so that the same point can be clicked again.
     clicks = st.session_state.get(f"clicks-{name}", 0)
-    key = f"plot-{name}-{clicks}"
+    key = f"{'tall' if figure.layout.height else 'fitted'}-{name}-{clicks}"
 
     def keep_click() -> None:
         rows = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
@@ -41,7 +50,7 @@ def chart(figure: go.Figure, run: Run, name: str, height: str | None = None, cli
     with box(f"chart-{name}", height):
         st.plotly_chart(
             figure.update_layout(dragmode=False),
-            height="stretch" if height and not figure.layout.height else "content",
+            height=figure.layout.height or "stretch",
             theme=None,
             config=config,
             key=key,
@@ -51,10 +60,8 @@ def chart(figure: go.Figure, run: Run, name: str, height: str | None = None, cli
     return st.session_state.pop(f"clicked-{name}", None)
 
 
-def box(key: str, height: str | None) -> Any:
+def box(key: str, height: str) -> Any:
     """A container whose height is any CSS length, where Streamlit itself takes only pixels."""
-    if height is None:
-        return st.container(key=key)
     st.html(f"<style>div:has(> .st-key-{key}) {{ height: {height} !important; flex: none !important; }}</style>")
     return st.container(key=key, height=450, border=False)
 

@@ -20,10 +20,12 @@ def page_file(name: str) -> Path:
     return paths.BUNDLE / "pages" / f"{name}.py"
 
 
-def show_page(page: StreamlitPage) -> None:
-    """Run a page inside the frame. Bad input ends the page with its message."""
-    # Without an icon of our own, the browser would fetch the page's icon from Google.
-    st.set_page_config(f"{page.title} · brainviz", _ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220)
+def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
+    """Draw the navigation, and run the chosen page inside the frame. Bad input ends the page with its message."""
+    # Our icon must come before the navigation, or the browser fetches the page's own icon from Google.
+    st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220)
+    page = st.navigation(sections, expanded=True)
+    st.set_page_config(page_title=f"{page.title} · brainviz")
     st.logo(_ASSETS / "logo.svg", size="large", icon_image=_ASSETS / "icon.svg")
     st.html(_ASSETS / "style.css")
     st.sidebar.caption(f"{DISCLAIMER} Nothing leaves this machine.")
@@ -42,7 +44,7 @@ def show_unexpected(error: Exception) -> bool:
 def title_with_picker(title: str, kind: RunKind) -> Path | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False)
-        with st.container(width=370):
+        with st.container(width=410):
             return pick_run(kind)
 
 

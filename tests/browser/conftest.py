@@ -21,7 +21,7 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -53,7 +53,8 @@ class Dashboard:
         assert self.page.locator("[data-testid=stException], .bv-problem, [role=dialog]").all_inner_texts() == []
 
     def figure(self, name):
-        return self.page.locator(f".st-key-chart-{name} .js-plotly-plot")
+        """The newest, since the old figure lingers for a moment while it is redrawn."""
+        return self.page.locator(f".st-key-chart-{name} .js-plotly-plot").last
 
     def press(self, name):
         self.page.get_by_role("button", name=name).click()

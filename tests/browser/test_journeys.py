@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from brainviz import paths
@@ -17,7 +18,8 @@ def click_target(dashboard, name):
                     return {x: box.x + box.width / 2, y: box.y + box.height / 2, trace, index: point.__data__.i};
                 }));
             const room = a => Math.min(...points.filter(b => b !== a).map(b => Math.hypot(a.x - b.x, a.y - b.y)));
-            const best = points.filter(p => p.trace.name === 'targets').sort((a, b) => room(b) - room(a))[0];
+            const best = points.filter(p => p.trace.name === 'targets' && p.trace.customdata[p.index][0] >= 0)
+                .sort((a, b) => room(b) - room(a))[0];
             return [best.x, best.y, best.trace.hovertext[best.index]];
         }"""
     )
@@ -38,8 +40,10 @@ def test_a_row_of_the_sorted_list_opens_that_person(dashboard):
     assert page.url == f"{dashboard.url}/subject"
 
 
-def test_an_edge_and_a_cell_open_their_details(dashboard):
+@pytest.mark.parametrize("width", [1280, 1920])  # figures are scaled up on the larger screen
+def test_an_edge_and_a_cell_open_their_details(dashboard, width):
     page, dialog = dashboard.page, dashboard.page.get_by_role("dialog")
+    page.set_viewport_size({"width": width, "height": width * 9 // 16})
     dashboard.open("connections")
     for _ in range(2):  # the same edge can be opened again
         first, second, *_ = click_target(dashboard, "edges")
