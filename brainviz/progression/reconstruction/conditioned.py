@@ -1,0 +1,70 @@
+"""The default: a latent SDE that is conditioned on the frames either side of a gap."""
+
+import numpy as np
+import torch
+from scipy.linalg import eigh
+from torch import Tensor, nn
+
+from brainviz.progression.reconstruction.base import Estimate
+from brainviz.progression.reconstruction.gaps import Signal
+from brainviz.progression.reconstruction.latent import draw_start, perceptron, solve
+from brainviz.progression.reconstruction.linear import condition
+from brainviz.progression.reconstruction.windows import SPAN, Channels, WindowNetwork
+
+MODES = 16
+_LAGS = 3
+_WIDTH = 16
+_MOST_DIFFUSION = 0.1
+
+
+class ConditionedSDE(WindowNetwork):
+    """Regions move together, as the scan's leading principal components; each has a latent state across each gap.
+
+    The scan's own autoregression gives a first guess. A bidirectional GRU reads it with the frames around it, and sets
+    the state's start and steers its drift. The decoder corrects the guess, in units of the guess's own deviation.
+    """
+
+    before, after, batch, most_steps = 3, 3, 24, 400
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = nn.GRU(2 + 2 * _LAGS, _WIDTH, bidirectional=True)
+        self.posterior = nn.Linear(2 * _WIDTH, 2 * _WIDTH)
+        self.field = perceptron(3 * _WIDTH, _WIDTH, 2 * _WIDTH)
+        self.decoder = nn.Linear(_WIDTH, 1, bias=False)
+        nn.init.zeros_(self.decoder.weight)
+
+    def channels(self, signal: Signal) -> Channels:
+        scores, missing = signal.scores, signal.missing
+        regions, visible = scores.shape[1], max((~missing).sum(), 1)
+        power, axes = eigh(scores.T @ scores / visible, subset_by_index=(max(regions - MODES, 0), regions - 1))
+        axes *= np.where(axes.sum(axis=0) < 0, -1, 1)
+        size = np.sqrt(np.maximum(power, 1e-9))
+        modes, loadings = scores @ axes, (axes * size).T
+        remainder = scores - modes @ axes.T
+        guess, variance = condition(modes, missing)
+        rest, rest_variance = condition(remainder, missing)
+        sd = np.sqrt(
+            np.outer(variance[missing], np.square(loadings).sum(axis=0))
+            + np.outer(rest_variance[missing], np.square(remainder).sum(axis=0) / visible)
+        )
+        # Each mode's autocorrelation, and how far it is from the one that the guess assumed.
+        lagged = np.stack([(guess[lag:] * guess[:-lag]).sum(axis=0) for lag in range(1, _LAGS + 1)], axis=1)
+        energy = np.square(guess).sum(axis=0)[:, None] + 1e-9
+        own = lagged / energy
+        traits = np.hstack([own, 3 * (own - lagged.sum(axis=0) / energy.sum())])
+        return Channels(guess / size, np.sqrt(variance), loadings, traits, Estimate(rest[missing], sd))
+
+    def forward(self, inputs: Tensor, traits: Tensor) -> tuple[Tensor, Tensor]:
+        features = torch.cat([inputs, traits[:, :, None].expand(-1, -1, inputs.shape[2], -1)], dim=-1)
+        context = self.encoder(features.flatten(0, 1).transpose(0, 1))[0][self.before - 1 :].unbind()
+        start, divergence = draw_start(self.posterior(context[0]), self.training)
+
+        def field(frame: int, state: Tensor) -> tuple[Tensor, Tensor]:
+            target, diffusion = self.field(torch.cat([state, context[frame + 1]], dim=-1)).chunk(2, dim=-1)
+            return target - state / 2, _MOST_DIFFUSION * diffusion.sigmoid()
+
+        path = solve(field, start, SPAN + 1, self.training)[1:]
+        correction = nn.functional.pad(self.decoder(path)[..., 0].T, (self.before, self.after))
+        guess, doubt = inputs.unbind(-1)
+        return guess + doubt * correction.reshape_as(guess), divergence
