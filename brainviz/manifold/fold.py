@@ -1,6 +1,8 @@
-"""One job of a manifold run: fit on the end stages outside a fold, then place every scan."""
+"""One fold of a manifold: fit on the end stages outside a fold, then place every scan."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,10 @@ from brainviz.learning.examples import Examples, balance
 from brainviz.learning.loop import class_loss, train_network
 from brainviz.learning.pairs import count_regions
 from brainviz.learning.simple_models import schedule_scores, simple_scores
-from brainviz.manifold.model import CHUNK, MOST_DENSITY, ManifoldModel, adjacency, binarise
-from brainviz.manifold.network import GinGat
+from brainviz.manifold.model import CHUNK, MOST_DENSITY, ManifoldModel, adjacency, binarise, principal_components
+from brainviz.manifold.network import GinGat, Variant
 from brainviz.runs.folds import inner_folds
 from brainviz.runs.settings import Settings
-from brainviz.runs.weights import pack_weights
 from brainviz.runs.writer import Arrays
 
 #: The job that holds nobody out, and draws the paper's picture.
@@ -29,19 +30,35 @@ def job_name(fold: int) -> str:
     return "everyone" if fold == EVERYONE else f"fold{fold}"
 
 
-def fit_fold(table: pd.DataFrame, pairs: np.ndarray, settings: Settings, device: str, fold: int) -> Arrays:
-    """Train one model on ``pairs`` (scans, pairs). In ``table``, ``label`` is -1 for a scan at neither end.
+class Fit(NamedTuple):
+    """One fold's model, and what it gives."""
 
-    The result has every scan's ``position``, and log odds for the fold's own scans that are ``scored``.
-    """
-    rng = np.random.default_rng([settings.seed, fold + 1])
+    model: ManifoldModel
+    #: ``epochs``, every scan's ``position``, the shares of ``variance`` and ``embedding_variance``, and each model's
+    #: ``logit/`` for the fold's own scans that are scored.
+    result: Arrays
+
+
+def fit_fold(
+    table: pd.DataFrame,
+    pairs: np.ndarray,
+    settings: Settings,
+    device: str,
+    fold: int,
+    variant: Variant = "full",
+    *,
+    baselines: bool = True,
+) -> Fit:
+    """Train one model on ``pairs`` (scans, pairs), whose rows are those of ``table`` from `label_scans`."""
     torch.manual_seed(settings.seed)  # one start for all folds, so that their second axes agree
-    examples = _examples(table, fold, settings, rng)
+    default = settings.preset == "default"
+    plain = _examples(table, fold, np.random.default_rng([settings.seed, fold + 1]))
+    balanced = replace(plain, weight=balance(table.iloc[plain.row], plain.weight))
+    examples = balanced if default else plain
     weights = torch.tensor(pairs, device=device)
-    model = ManifoldModel(count_regions(pairs.shape[1]), MOST_DENSITY[settings.preset]).to(device)
+    model = ManifoldModel(count_regions(pairs.shape[1]), MOST_DENSITY[settings.preset], variant).to(device)
     model.fit_features(weights[examples.row])
     features = model.features(weights)
-    default = settings.preset == "default"
     cross_fitted = model.fit_linear_path(features[examples.row], examples) if default else np.zeros(len(examples.row))
     edges = binarise(weights[examples.row], model.most_density)
     epochs = _train(model.network, edges, examples, cross_fitted, settings)
@@ -49,23 +66,26 @@ def fit_fold(table: pd.DataFrame, pairs: np.ndarray, settings: Settings, device:
     reading = model.read(weights)
     if fold != EVERYONE:
         reading.linear[examples.row] = cross_fitted
-    model.fit_frame(reading.point[examples.row], examples, settings.preset)
-    result = {"epochs": np.array([epochs]), "position": model.place(reading.point)}
-    if fold == EVERYONE:
-        return result
-    scores = {"gin_gat": reading.network + reading.linear} | ({"linear_path": reading.linear} if default else {})
-    scores |= simple_scores(table, features.cpu().numpy(), scores["gin_gat"], examples, diagnosis=False)
-    scores["schedule"] = schedule_scores(table, examples)
+    variance = model.fit_frame(reading.point[examples.row], examples, settings.preset)
+    scores = {"gin_gat": reading.network + reading.linear}
+    if baselines and fold != EVERYONE:
+        scores |= {"linear_path": reading.linear} if default else {}
+        scores |= simple_scores(table, features.cpu().numpy(), scores["gin_gat"], balanced, diagnosis=False)
+        scores["schedule"] = schedule_scores(table, balanced)
     scored = (table.scored & (table.fold == fold)).to_numpy()
-    return result | pack_weights(model) | {f"logit/{name}": score[scored] for name, score in scores.items()}
+    result = {
+        "epochs": np.array([epochs]),
+        "position": model.place(reading.point),
+        "variance": variance,
+        "embedding_variance": principal_components(reading.point[examples.row, 1:])[1],
+    }
+    return Fit(model, result | {f"logit/{name}": score[scored] for name, score in scores.items()})
 
 
-def _examples(table: pd.DataFrame, fold: int, settings: Settings, rng: np.random.Generator) -> Examples:
+def _examples(table: pd.DataFrame, fold: int, rng: np.random.Generator) -> Examples:
     rows = np.flatnonzero((table.label >= 0) & (table.fold != fold))
     person, label = table.participant_id.iloc[rows], table.label.to_numpy()[rows]
     weight = 1 / person.map(person.value_counts()).to_numpy()
-    if settings.preset == "default":
-        weight = balance(table.iloc[rows], weight)
     return Examples(rows, label, weight, inner_folds(person.to_numpy(), label, rng))
 
 
@@ -76,9 +96,11 @@ def _train(network: GinGat, edges: Tensor, examples: Examples, offset: np.ndarra
     validating = torch.tensor((examples.inner == 0) & (settings.preset == "default"), device=edges.device)
     fitted, validated = (torch.where(rows)[0] for rows in (~validating, validating))
 
+    graphs = torch.cat([adjacency(chunk).to(torch.uint8) for chunk in edges.split(CHUNK)])
+
     def parts(rows: Tensor) -> Iterator[Tensor]:
         for chunk in rows.split(CHUNK):
-            logit = network(adjacency(edges[chunk])) + offsets[chunk]
+            logit = network(graphs[chunk].float()) + offsets[chunk]
             yield class_loss(logit, labels[chunk], weights[chunk]) * len(chunk) / len(rows)
 
     optimizer = torch.optim.Adam(network.parameters(), lr=_LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)

@@ -8,6 +8,7 @@ from brainviz.cohort.cohort import Cohort
 from brainviz.learning.pairs import upper_triangle
 from brainviz.manifold.fold import job_name
 from brainviz.manifold.model import ManifoldModel
+from brainviz.manifold.positions import turn
 from brainviz.manifold.staging import stage_probabilities
 from brainviz.runs.devices import one_thread
 from brainviz.runs.ensemble import over_folds
@@ -18,7 +19,7 @@ from brainviz.runs.weights import load_model
 
 @one_thread()
 def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
-    """One row a scan."""
+    """One row a scan. ``pc1_sd`` and ``pc2_sd`` say how much the fold models disagree about its position."""
     scans = cohort.visits[cohort.visits.index.isin(cohort.scans)]
     known = recognise_scans(run, cohort, scans.index)
     # A member's new scan also goes to the model that held that member out.
@@ -26,10 +27,16 @@ def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
     weights = torch.from_numpy(np.stack([upper_triangle(cohort.scans[row]) for row in scans.index]))
     model = ManifoldModel(len(run.atlas), run.manifest.model["most_density"])
 
-    def place(number: int, rows: np.ndarray) -> np.ndarray:
-        return load_model(model, run, job_name(number)).place(model.read(weights[rows]).point)
+    folds = np.unique(run.table("members").fold)
+    positions = {
+        number: load_model(model, run, job_name(number)).place(model.read(weights).point)
+        * turn(number, run.manifest.model.get("pc2_turned", ()))
+        for number in folds
+    }
 
-    pc1, pc2 = over_folds(np.unique(run.table("members").fold), fold, place).T
-    table = pd.DataFrame({"participant_id": scans.participant_id, "withheld": known.unlike, "pc1": pc1, "pc2": pc2})
-    stages = stage_probabilities(pc1, run.table("stages"), run.manifest.settings.preset).set_axis(table.index)
-    return table.join(stages).assign(months=scans.months, member=(fold > 0).astype(int)).reset_index(drop=True)
+    table = pd.DataFrame({"participant_id": scans.participant_id, "withheld": known.unlike})
+    table[["pc1", "pc2"]] = over_folds(folds, fold, lambda number, rows: positions[number][rows])
+    stages = stage_probabilities(table.pc1.to_numpy(), run.table("stages"), run.manifest.settings.preset)
+    table = table.join(stages.set_axis(table.index)).assign(months=scans.months, member=(fold > 0).astype(int))
+    table[["pc1_sd", "pc2_sd"]] = np.std(list(positions.values()), axis=0, ddof=1)
+    return table.reset_index(drop=True)

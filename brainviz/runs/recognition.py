@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 
 from brainviz.cohort.cohort import Cohort, Kind
 from brainviz.learning.pairs import upper_triangle
+from brainviz.manifold.screening import remember_matrices, screen_matrix
 from brainviz.progression.connectivity import correlation
 from brainviz.runs.run import Run
 from brainviz.runs.weights import read_weights
@@ -28,7 +29,8 @@ def remember_scans(cohort: Cohort, fold: pd.Series) -> tuple[pd.DataFrame, Array
     members = pd.DataFrame({"participant_id": people.to_numpy(), "fold": people.map(fold).to_numpy()})
     members[_SKETCH] = _sketches(profiles)
     measures = np.column_stack([_likeness(profiles, mean), *_sizes(scans, cohort.kind)])
-    return members, {"profile": mean, "range": np.quantile(measures, [0.02, 0.98], axis=0)}
+    typical = {"profile": mean, "range": np.quantile(measures, [0.02, 0.98], axis=0)}
+    return members, typical | (remember_matrices(scans) if cohort.kind == "structural" else {})
 
 
 def recognise_scans(run: Run, cohort: Cohort, rows: pd.Index) -> pd.DataFrame:
@@ -40,7 +42,7 @@ def recognise_scans(run: Run, cohort: Cohort, rows: pd.Index) -> pd.DataFrame:
     distance, nearest = KDTree(known).query(_sketches(profiles))
     fold = np.where(distance < _SAME_SCAN * np.linalg.norm(known.std(axis=0)), members.fold.to_numpy()[nearest], 0)
 
-    low, high = typical["range"]
+    low = typical["range"][0]
     likeness = _likeness(profiles, typical["profile"])
     size, regions = _sizes(scans, cohort.kind)
     checks = {
@@ -50,11 +52,11 @@ def recognise_scans(run: Run, cohort: Cohort, rows: pd.Index) -> pd.DataFrame:
     }
     if cohort.kind == "functional":
         checks["The scan has far fewer usable frames than the training scans."] = size < _FAR * low[1]
-    else:
-        reason = "The weights are on another scale than the training scans'; use the same tractography and weighting."
-        checks[reason] = (size < _FAR * low[1]) | (size > high[1] / _FAR)
-    unlike = np.select(list(checks.values()), list(checks), "")
-    return pd.DataFrame({"fold": fold, "unlike": np.where(fold > 0, "", unlike)}, index=rows)
+    unlike = np.where(fold > 0, "", np.select(list(checks.values()), list(checks), "")).tolist()
+    if "weighting" in typical:
+        screened = (screen_matrix(scan, typical, member=number > 0) for scan, number in zip(scans, fold, strict=True))
+        unlike = [specific or general for specific, general in zip(screened, unlike, strict=True)]
+    return pd.DataFrame({"fold": fold, "unlike": unlike}, index=rows)
 
 
 def _profiles(scans: list[np.ndarray], kind: Kind) -> np.ndarray:
