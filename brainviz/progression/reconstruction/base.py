@@ -66,7 +66,7 @@ class Reconstructor(nn.Module):
     def fill(self, series: Sequence[np.ndarray], tr: Sequence[float]) -> list[np.ndarray]:
         """The scans with their censored frames filled. Nothing else changes, and one with no gap is not copied."""
         filled = list(series)
-        gapped = [(row, seconds) for row, seconds in enumerate(tr) if censored(filled[row]).any()]
+        gapped = [(row, seconds) for row, seconds in enumerate(tr) if _fillable(filled[row])]
         for start in range(0, len(gapped), _SCANS_AT_ONCE):
             signals = {row: standardise(filled[row], seconds) for row, seconds in gapped[start:][:_SCANS_AT_ONCE]}
             for (row, signal), estimate in zip(signals.items(), self._infer(list(signals.values())), strict=True):
@@ -94,7 +94,7 @@ class Reconstructor(nn.Module):
         """One filled scan and its standard deviation, in the scan's units. The deviation is 0 where it was observed."""
         signal = standardise(series, tr)
         sd = series * 0
-        if not signal.missing.any():
+        if not _fillable(series):
             return series, np.abs(sd)
         [estimate] = self._infer([signal])
         sd[signal.missing] = self.spread.item() * estimate.sd * signal.scale
@@ -124,10 +124,20 @@ class Reconstructor(nn.Module):
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
 
 
+def count_steps(scans: int, most: float) -> int:
+    """The training steps that a cohort is worth: a tenth of the most at 60 scans, and all of them from 190."""
+    return ceil(most * min(scans / 600 * max(scans / 60, 1), 1))
+
+
 def draw_trials(series: Sequence[np.ndarray], tr: Sequence[float], count: int, rng: np.random.Generator) -> list[Trial]:
     """Hide bursts in ``count`` scans, taken in turn in random order, less any with nothing to hide."""
-    trials = (hide_bursts(series[row], tr[row], rng) for row in np.resize(rng.permutation(len(series)), count))
+    rows = np.resize(rng.permutation(len(series)), count).tolist()
+    trials = (hide_bursts(series[row], tr[row], rng) for row in rows)
     return [trial for trial in trials if trial.known.any()]
+
+
+def _fillable(series: np.ndarray) -> bool:
+    return 0 < censored(series).sum() < len(series)
 
 
 def _insert(series: np.ndarray, signal: Signal, estimate: Estimate) -> np.ndarray:

@@ -19,7 +19,7 @@ _KERNEL = 3
 class BrainODE(WindowNetwork):
     """Convolution, self-attention and a graph convolution give each region a start state, which an ODE carries on."""
 
-    before, after, batch, most_steps = 3, 3, 4, 600
+    before, after, batch, most_steps = 3, 3, 4, 1200
     visible_weight = 0.25
 
     def __init__(self) -> None:

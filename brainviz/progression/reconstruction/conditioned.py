@@ -20,18 +20,20 @@ _MOST_DIFFUSION = 0.1
 class ConditionedSDE(WindowNetwork):
     """Regions move together, as the scan's leading principal components; each has a latent state across each gap.
 
-    The scan's own autoregression gives a first guess. A bidirectional GRU reads it with the frames around it, and sets
-    the state's start and steers its drift. The decoder corrects the guess, in units of the guess's own deviation.
+    The scan's own autoregression, and the lagged coupling of its components, give a first guess. A bidirectional GRU
+    reads it with the frames around it, sets the state's start and steers its drift. The decoder corrects the guess, in
+    units of the guess's own deviation.
     """
 
-    before, after, batch, most_steps = 3, 3, 24, 400
+    before, after, batch, most_steps = 3, 3, 24, 360
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = nn.GRU(2 + 2 * _LAGS, _WIDTH, bidirectional=True)
+        self.encoder = nn.GRU(3 + 2 * _LAGS, _WIDTH, bidirectional=True)
         self.posterior = nn.Linear(2 * _WIDTH, 2 * _WIDTH)
         self.field = perceptron(3 * _WIDTH, _WIDTH, 2 * _WIDTH)
         self.decoder = nn.Linear(_WIDTH, 1, bias=False)
+        self.gain = nn.Parameter(torch.tensor(0.8))
         nn.init.zeros_(self.decoder.weight)
 
     def channels(self, signal: Signal) -> Channels:
@@ -42,18 +44,15 @@ class ConditionedSDE(WindowNetwork):
         size = np.sqrt(np.maximum(power, 1e-9))
         modes, loadings = scores @ axes, (axes * size).T
         remainder = scores - modes @ axes.T
-        guess, variance = condition(modes, missing)
-        rest, rest_variance = condition(remainder, missing)
+        guess, rest = condition(modes, missing), condition(remainder, missing)
+        coupling = np.zeros_like(modes)
+        coupling[missing] = guess.coupling()
         sd = np.sqrt(
-            np.outer(variance[missing], np.square(loadings).sum(axis=0))
-            + np.outer(rest_variance[missing], np.square(remainder).sum(axis=0) / visible)
+            np.outer(guess.variance[missing], np.square(loadings).sum(axis=0))
+            + np.outer(rest.variance[missing], np.square(remainder).sum(axis=0) / visible)
         )
-        # Each mode's autocorrelation, and how far it is from the one that the guess assumed.
-        lagged = np.stack([(guess[lag:] * guess[:-lag]).sum(axis=0) for lag in range(1, _LAGS + 1)], axis=1)
-        energy = np.square(guess).sum(axis=0)[:, None] + 1e-9
-        own = lagged / energy
-        traits = np.hstack([own, 3 * (own - lagged.sum(axis=0) / energy.sum())])
-        return Channels(guess / size, np.sqrt(variance), loadings, traits, Estimate(rest[missing], sd))
+        values, traits = (guess.values / size, coupling / size), _autocorrelations(guess.values)
+        return Channels(values, np.sqrt(guess.variance), loadings, traits, Estimate(rest.values[missing], sd))
 
     def forward(self, inputs: Tensor, traits: Tensor) -> tuple[Tensor, Tensor]:
         features = torch.cat([inputs, traits[:, :, None].expand(-1, -1, inputs.shape[2], -1)], dim=-1)
@@ -66,5 +65,13 @@ class ConditionedSDE(WindowNetwork):
 
         path = solve(field, start, SPAN + 1, self.training)[1:]
         correction = nn.functional.pad(self.decoder(path)[..., 0].T, (self.before, self.after))
-        guess, doubt = inputs.unbind(-1)
-        return guess + doubt * correction.reshape_as(guess), divergence
+        guess, coupling, doubt = inputs.unbind(-1)
+        return guess + self.gain * coupling + doubt * correction.reshape_as(guess), divergence
+
+
+def _autocorrelations(modes: np.ndarray) -> np.ndarray:
+    """(modes, 2 × lags): each mode's own, and how far they are from the pooled ones that the guess assumed."""
+    lagged = np.stack([(modes[lag:] * modes[:-lag]).sum(axis=0) for lag in range(1, _LAGS + 1)], axis=1)
+    energy = np.square(modes).sum(axis=0)[:, None] + 1e-9
+    own = lagged / energy
+    return np.hstack([own, 3 * (own - lagged.sum(axis=0) / energy.sum())])

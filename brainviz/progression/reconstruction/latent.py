@@ -1,6 +1,7 @@
 """A latent state: drawing its start, and carrying it through time with torchsde."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from types import SimpleNamespace
 
 import torch
@@ -13,7 +14,7 @@ Field = Callable[[int, Tensor], tuple[Tensor, Tensor]]
 
 def perceptron(*widths: int) -> nn.Sequential:
     """Linear layers with tanh between them."""
-    layers = [layer for pair in zip(widths, widths[1:], strict=False) for layer in (nn.Linear(*pair), nn.Tanh())]
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.Tanh())]
     return nn.Sequential(*layers[:-1])
 
 

@@ -1,14 +1,13 @@
 """The latent SDE as the paper prints it (equations 1 and 2)."""
 
 from collections.abc import Sequence
-from math import ceil
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from brainviz.progression.reconstruction.base import Estimate, Reconstructor
+from brainviz.progression.reconstruction.base import Estimate, Reconstructor, count_steps
 from brainviz.progression.reconstruction.gaps import Signal, standardise
 from brainviz.progression.reconstruction.latent import draw_start, perceptron, solve
 
@@ -27,12 +26,14 @@ class PrintedSDE(Reconstructor):
         self.posterior = perceptron(_ENCODER_WIDTH, _WIDTH, 2 * _WIDTH)
         self.field = perceptron(_WIDTH, _WIDTH, 2 * _WIDTH)
         self.decoder = nn.Linear(_WIDTH, regions)
+        for parameter in self.decoder.parameters():
+            nn.init.zeros_(parameter)
 
     def forward(self, signals: Sequence[Signal]) -> tuple[list[Tensor], Tensor]:
         """Each scan's frames (frames, regions), and the KL divergence of the start states."""
         # Read backward, so that the frames nearest to the start state come last.
         observed = [self._tensor(signal.scores[~signal.missing]).flip(0) for signal in signals]
-        states, _ = self.encoder(pad_sequence([*observed, self.decoder.bias.detach()[None]])[:, :-1])
+        states, _ = self.encoder(pad_sequence(observed))
         last = states[[len(frames) - 1 for frames in observed], range(len(signals))]
         start, divergence = draw_start(self.posterior(last), self.training)
         step = self._tensor(np.nan_to_num([[signal.tr] for signal in signals], nan=_USUAL_TR) / _SECONDS_IN_UNIT)
@@ -56,8 +57,7 @@ class PrintedSDE(Reconstructor):
             ]
             return torch.cat(errors).mean() + _KL_WEIGHT * divergence
 
-        steps = min(ceil(_MOST_FRAMES / max(map(len, series))), ceil(len(series) ** 2 / 400))
-        self._descend(loss, steps, _RATE)
+        self._descend(loss, count_steps(len(series), _MOST_FRAMES / max(map(len, series))), _RATE)
 
     def estimate(self, signals: Sequence[Signal]) -> list[Estimate]:
         scans, _ = self(signals)

@@ -10,7 +10,7 @@ _WIDTH = 16
 class ForwardRNN(WindowNetwork):
     """A GRU, shared by the regions, that predicts each missing frame from those before it."""
 
-    before, after, batch, most_steps = 8, 0, 6, 700
+    before, after, batch, most_steps = 8, 0, 6, 1500
 
     def __init__(self) -> None:
         super().__init__()

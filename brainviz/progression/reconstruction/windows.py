@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from brainviz.progression.reconstruction.base import Estimate, Reconstructor, draw_trials
+from brainviz.progression.reconstruction.base import Estimate, Reconstructor, count_steps, draw_trials
 from brainviz.progression.reconstruction.gaps import Signal, run_lengths
 
 #: The frames that one window fills. A longer gap takes several windows.
@@ -24,8 +23,10 @@ class Channels:
 
     Attributes
     ----------
-    values, doubt
-        (frames, channels) and (frames,): what is known of each frame, and how little, from 0 (observed) to 1.
+    values
+        What is known of the frames, as one or more (frames, channels) arrays.
+    doubt
+        (frames,): how little that is, from 0 (observed) to 1.
     loadings
         (channels, regions): orthogonal rows that take channels back to regions.
     traits
@@ -34,7 +35,7 @@ class Channels:
         The estimate of what the channels leave out of the missing frames.
     """
 
-    values: np.ndarray
+    values: tuple[np.ndarray, ...]
     doubt: np.ndarray
     loadings: np.ndarray
     traits: np.ndarray
@@ -42,9 +43,10 @@ class Channels:
 
 
 class WindowNetwork(Reconstructor):
-    """``forward`` takes the values and doubt (windows, channels, frames, 2) and the traits (windows, channels, any).
+    """``forward`` gives the channels' values (windows, channels, frames) and a KL divergence.
 
-    It returns the channels' values (windows, channels, frames) and a KL divergence. The gap starts at frame ``before``.
+    It takes the values and then the doubt (windows, channels, frames, any), and the traits (windows, channels, any).
+    A window holds ``before`` frames, then the `SPAN` that it fills, then ``after`` more.
     """
 
     before: ClassVar[int]
@@ -58,12 +60,12 @@ class WindowNetwork(Reconstructor):
     def channels(self, signal: Signal) -> Channels:
         """By default, the regions as they are."""
         loadings = np.diag(signal.varying.astype(float))
-        return Channels(signal.scores, signal.missing, loadings, loadings[:, :0], Estimate(np.zeros(1)))
+        return Channels((signal.scores,), signal.missing, loadings, loadings[:, :0], Estimate(np.zeros(1)))
 
     def learn(self, series: Sequence[np.ndarray], tr: Sequence[float], rng: np.random.Generator) -> None:
-        steps = min(self.most_steps, ceil(len(series) * max(1, len(series) / 60)))
+        steps = count_steps(len(series), self.most_steps)
         parts = []
-        for trial in draw_trials(series, tr, min(2 * steps, _MOST_TRIALS), rng):
+        for trial in draw_trials(series, tr, min(2 * len(series), _MOST_TRIALS), rng):
             signal = trial.signal
             channels, starts = self.channels(signal), _starts(signal.missing)
             power = np.square(channels.loadings).sum(axis=1)
@@ -75,11 +77,12 @@ class WindowNetwork(Reconstructor):
         inputs, traits, targets, weights = (torch.cat(part) for part in zip(*parts, strict=True))
         if not self.visible_weight:
             weights[..., : self.before] = weights[..., self.before + SPAN :] = 0
+        weights /= weights.mean()
 
         def loss() -> Tensor:
             rows = torch.as_tensor(rng.permutation(len(inputs))[: self.batch])
             values, divergence = self(inputs[rows], traits[rows])
-            error = (weights[rows] * (values - targets[rows]).square()).mean() / weights.mean()
+            error = (weights[rows] * (values - targets[rows]).square()).mean()
             return error + _KL_WEIGHT * divergence
 
         self._descend(loss, steps, self.rate)
@@ -99,9 +102,10 @@ class WindowNetwork(Reconstructor):
         return estimates
 
     def _inputs(self, channels: Channels, starts: np.ndarray) -> tuple[Tensor, Tensor]:
-        values, doubt = self._cut(channels.values, starts), self._cut(channels.doubt[:, None], starts, outside=1)
+        values = [self._cut(array, starts) for array in channels.values]
+        doubt = self._cut(channels.doubt[:, None], starts, outside=1)
         traits = self._tensor(channels.traits).expand(len(starts), -1, -1)
-        return torch.stack([values, doubt.expand_as(values)], dim=-1), traits
+        return torch.stack([*values, doubt.expand_as(values[0])], dim=-1), traits
 
     def _cut(self, values: np.ndarray, starts: np.ndarray, outside: float = 0) -> Tensor:
         """(frames, channels) to (windows, channels, frames), with ``outside`` past the scan's ends."""
