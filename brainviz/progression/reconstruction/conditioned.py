@@ -25,7 +25,8 @@ class ConditionedSDE(WindowNetwork):
     units of the guess's own deviation.
     """
 
-    before, after, batch, most_steps = 3, 3, 24, 360
+    before, after, batch, most_steps = 3, 3, 12, 540
+    rate = 0.02
 
     def __init__(self) -> None:
         super().__init__()
