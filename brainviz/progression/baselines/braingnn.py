@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import pad, softplus
 
 from brainviz.learning.pairs import to_matrices
 from brainviz.progression.baselines.base import WIDTH, Baseline, Output, TopK, pick, with_self_loops
@@ -17,7 +17,7 @@ class BrainGnn(Baseline):
     learning_rate = 0.01
     weight_decay = 0.005
     rate_decay = 0.5
-    patience = 25
+    patience = 15
 
     def __init__(self, regions: int) -> None:
         super().__init__()
@@ -56,25 +56,25 @@ class BrainGnn(Baseline):
 
 
 class _RegionConvolution(nn.Module):
-    """Each region has its own weight matrix, a non-negative mix of shared bases."""
+    """Each region has its own weight matrix, a non-negative mix of shared bases, plus one that all have in full."""
 
     def __init__(self, regions: int, features: int) -> None:
         super().__init__()
         self.mix = nn.Parameter(torch.empty(regions, _BASES).uniform_(-1, 1) / regions**0.5)
-        self.bases = nn.Linear(_BASES, features * WIDTH)
+        self.bases = nn.Parameter(torch.empty(_BASES + 1, features * WIDTH).uniform_(-1, 1) / _BASES**0.5)
         self.bias = nn.Parameter(torch.zeros(WIDTH))
 
     def forward(self, nodes: Tensor, adjacency: Tensor, region: Tensor | None) -> Tensor:
         """``region`` (scans, nodes) says which region each node is, once pooling has dropped some."""
-        weights = self.bases(self.mix.relu()).unflatten(1, (-1, WIDTH))
+        weights = (pad(self.mix.relu(), (0, 1), value=1) @ self.bases).unflatten(1, (-1, WIDTH))
         if region is not None:
             spread = nodes.new_zeros(len(nodes), len(weights), nodes.shape[2])
             nodes = spread.scatter(1, region.unsqueeze(-1).expand_as(nodes), nodes)
         messages = (nodes.transpose(0, 1) @ weights).transpose(0, 1)
         if region is not None:
             messages = pick(messages, region)
-        attention = adjacency.masked_fill(adjacency == 0, -torch.inf).softmax(-1)
-        return attention @ messages + self.bias
+        attention = adjacency.clamp_max(80).exp_().mul_(adjacency.sign())  # a softmax over the edges that exist
+        return attention @ messages / attention.sum(-1, keepdim=True) + self.bias
 
 
 def _two_steps(adjacency: Tensor, kept: Tensor) -> Tensor:

@@ -72,6 +72,8 @@ class _EvolveGcn(nn.Module):
         self.start = nn.Parameter(torch.empty(WIDTH, regions).uniform_(-1, 1) / regions**0.5)
         self.summary = TopK(regions)
         self.cell = nn.GRUCell(regions, regions)
+        # With its update gate half open, an untrained cell buries the learned start under each scan's noise.
+        nn.init.constant_(self.cell.bias_hh[regions : 2 * regions], 5.0)
 
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
         """(people, visits, regions, width), from two tensors of (people, visits, regions, regions)."""
