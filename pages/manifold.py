@@ -14,8 +14,8 @@ run = begin("Stages on the manifold", "manifold")
 coordinates, stage_table, metrics = run.table("coordinates"), run.table("stages"), run.table("metrics")
 stages = list(stage_table["stage"])
 say(
-    f"Each point is one structural scan, placed by a model that never saw it. The model learns only {stages[0]} "
-    f"against {stages[-1]}; any other stage falls where it falls. The bars show each stage's mean ± SD."
+    f"Each point is a structural scan. A held-out position comes from a model that never saw it, and learned only "
+    f"{stages[0]} against {stages[-1]}. The bars show each stage's mean ± SD."
 )
 
 figure, side = st.columns((2.3, 1), gap="medium")

@@ -9,6 +9,7 @@ from brainviz.figures.panels import GROUP_NAMES, Panel, grid_columns
 from brainviz.figures.theme import IMPORTANCE_SCALE, INK, colour_bar, new_figure, plain
 
 _ROWS_THAT_FIT = 22
+_LEAST_SPAN = 0.1
 _ROW_PIXELS = 21
 _HEADER_PIXELS = 78
 
@@ -91,14 +92,15 @@ def region_brains(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
 
 
 def _scale(shown: pd.DataFrame) -> tuple[float, float]:
-    low, high = shown["importance"].min(), shown["importance"].max()
-    return (low, high) if high > low else (0.0, 1.0)
+    """The span of the colours. It has a least width, so that near ties do not look far apart."""
+    high = shown["importance"].max()
+    return min(shown["importance"].min(), high - _LEAST_SPAN), high
 
 
 def _skill(panel: Panel) -> str:
     if pd.isna(panel.auc):
         return "AUC withheld"
-    return f"AUC {panel.auc:.2f}" + ("" if panel.beats_chance else ", may be chance")
+    return f"AUC {panel.auc:.2f}" + ("" if panel.beats_chance else ", chance?")
 
 
 def _column_title(panel: Panel, count: int) -> str:

@@ -124,16 +124,15 @@ def start_training(request: Request) -> Training:
             f"{request.out} already holds a finished run, which is never overwritten. Choose another name."
         )
     for earlier in find_trainings():
-        if earlier.request.out == request.out:
-            if earlier.state() == "running":
-                raise InputError(f"{request.out} is being trained now. Wait for it, or choose another name.")
+        same_folder = earlier.request.out == request.out
+        same_work = earlier.request.model_copy(update={"out": request.out}) == request
+        if (same_folder or same_work) and earlier.state() == "running":
+            raise InputError(f"{earlier.request.out.name} is being trained now. Wait for it, or stop it.")
+        if same_folder:
             earlier.forget()
-    try:
-        private_folder(request.out.parent)
-        training = Training(private_folder(unused_folder(_records(), request.out.name)), request)
-        (training.folder / _REQUEST).write_text(request.model_dump_json(), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be written ({error.strerror}). Use another workspace.") from error
+    private_folder(request.out.parent)
+    training = Training(private_folder(unused_folder(_records(), request.out.name)), request)
+    (training.folder / _REQUEST).write_text(request.model_dump_json(), encoding="utf-8")
     training.resume()
     return training
 

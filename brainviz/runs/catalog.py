@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from brainviz import paths
-from brainviz.errors import RunError
+from brainviz.errors import InputError, RunError
 from brainviz.runs.run import MANIFEST, UNFINISHED, read_manifest
 from brainviz.runs.settings import RunKind
 from brainviz.serve import RUNS_VARIABLE
@@ -54,8 +54,11 @@ def unused_folder(parent: Path, name: str) -> Path:
 
 def private_folder(folder: Path) -> Path:
     """Create a folder, and any missing above it, for their owner only."""
-    for missing in reversed([place for place in (folder, *folder.parents) if not place.exists()]):
-        missing.mkdir(mode=0o700, exist_ok=True)
+    try:
+        for missing in reversed([place for place in (folder, *folder.parents) if not place.exists()]):
+            missing.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be created ({error.strerror}). Choose another --workspace.") from error
     return folder
 
 

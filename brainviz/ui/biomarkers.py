@@ -65,7 +65,7 @@ def edges_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         _download(drawn, run, "edges")
     height = _caveat(findings.skipped(panels) or _none_significant(significant, fdr), above)
     classes = run.manifest.classes
-    title = f"The strongest differences, {classes[1]} against {classes[0]} (up to {top} edges, FDR < {fdr:g})"
+    title = f"Strongest edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
     figure = edge_brains(significant, run.atlas, panels, classes, top=top, title=title)
     clicked = chart(figure, run, "edges", height, clickable=True)
     if len(drawn):
@@ -88,12 +88,12 @@ def networks_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         scope = "significant"
         if st.toggle("Top only", key="top-only", help="As in the paper: only the top edges.", persist_state="session"):
             top = controls.top_edges_count()
-            edges, scope = selection.top_edges(edges, top), f"top {top} significant"
+            edges, scope = selection.top_edges(edges, top), f"the top {top} significant"
         cells = selection.network_means(edges, networks)
         _download(cells, run, "networks")
     height = _caveat(findings.skipped(panels) or _none_significant(edges, fdr), above + 22)
     classes = run.manifest.classes
-    title = f"Mean |t| of the {scope} edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
+    title = f"Mean |t| of {scope} edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
     clicked = chart(network_matrices(cells, networks, panels, title), run, "networks", height, clickable=True)
     aside(" · ".join(f"{network} {network_name(network)}" for network in networks if network_name(network) != network))
     if clicked in cells.index:

@@ -42,22 +42,17 @@ def verdict(metrics: pd.DataFrame, main: str) -> str:
     sentences = []
     if not network["ci_low"] > 0.5:
         sentences.append("The network is not shown to beat chance: its interval reaches 0.5.")
-    simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"]
-    if len(simple):
-        own = round(network["value"], 2)
-        tiers = {
-            "better than": simple > network["ci_high"],
-            "at least as well as": simple.round(2) >= own,
-            "about as well as": simple >= network["ci_low"],
-        }
-        how = next((how for how, reached in tiers.items() if reached.any()), None)
-        rivals = (simple[tiers[how]] if how else simple.nlargest(1)).sort_values(ascending=False)
-        scores = ", ".join(f"{model_name(str(model)).lower()} {value:.2f}" for model, value in rivals.items())
-        if how is None:
-            sentences.append(f"The network ({own:.2f}) is ahead of every simple model; the best is {scores}.")
-        else:
-            subject = "Simple models do" if len(rivals) > 1 else "A simple model does"
-            sentences.append(f"{subject} {how} the network ({own:.2f}): {scores}.")
+    simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"].sort_values(ascending=False)
+    own = f"the network ({network['value']:.2f})"
+    better, level = simple[simple > network["ci_high"]], simple[simple.between(network["ci_low"], network["ci_high"])]
+    if len(better):
+        sentences.append(f"{_simple_models_do(better)} better than {own}: {_scores(better)}.")
+        sentences += [f"About as good: {_scores(level)}."] if len(level) else []
+    elif len(level):
+        how = "at least" if round(level.min(), 2) >= round(network["value"], 2) else "about"
+        sentences.append(f"{_simple_models_do(level)} {how} as well as {own}: {_scores(level)}.")
+    elif len(simple):
+        sentences.append(f"Every simple model is behind {own}; the best is {_scores(simple.head(1))}.")
     return " ".join(sentences)
 
 
@@ -124,7 +119,7 @@ def person_facts(
     """One person's score at a timestep, its place among each class's, and who they are. ``visits`` are their own."""
     scored = predictions[predictions["timesteps"] == step]
     own, others = scored[scored["participant_id"] == person].iloc[0], scored[scored["participant_id"] != person]
-    items = [Fact("Held-out score", f"{own['probability']:.2f}", f"from {step} scan{'s' * (step > 1)}")]
+    items = [Fact("Held-out score", f"{own['probability']:.2f}", f"at timestep {step}")]
     for label, name in enumerate(classes):
         peers = others.loc[others["label"] == label, "probability"]
         if len(peers):
@@ -161,3 +156,11 @@ def _where(panels: Sequence[Panel]) -> str:
         who = "" if group == "all" else f"for {GROUP_NAMES[group].lower()} "
         places.append(f"{who}at timestep{'s' * (len(steps) > 1)} {listed(steps)}")
     return " and ".join(places)
+
+
+def _simple_models_do(aucs: pd.Series) -> str:
+    return "Simple models do" if len(aucs) > 1 else "A simple model does"
+
+
+def _scores(aucs: pd.Series) -> str:
+    return ", ".join(f"{model_name(str(model)).lower()} {value:.2f}" for model, value in aucs.items())

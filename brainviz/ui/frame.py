@@ -36,8 +36,9 @@ def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
 
 
 def show_unexpected(error: Exception) -> bool:
-    """Stand in for the traceback, which Streamlit has already written to the log."""
-    problem(f"Something went wrong ({type(error).__name__}). The details are in the terminal that started brainviz.")
+    """Stand in for the traceback, which Streamlit has already written to the log. Callbacks end up here too."""
+    generic = f"Something went wrong ({type(error).__name__}). The details are in the terminal that started brainviz."
+    problem(str(error) if isinstance(error, InputError) else generic)
     return True
 
 

@@ -16,7 +16,7 @@ from brainviz.ui.charts import chart, download, number, rest_of_screen, show_tab
 from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
 from brainviz.ui.frame import page_file
 from brainviz.ui.picker import load_run, pick_run
-from brainviz.ui.text import aside, problem, say
+from brainviz.ui.text import aside, problem
 
 
 def way_in(page: str, label: str, icon: str, text: str) -> None:
@@ -42,7 +42,7 @@ def run_at_a_glance(kind: RunKind) -> Run | None:
     else:
         figure = manifold_map(run.table("coordinates"), list(run.table("stages")["stage"]))
     chart(figure, run, f"glance-{kind}", rest_of_screen(425, least=280))
-    say(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes))
+    aside(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes))
     return run
 
 

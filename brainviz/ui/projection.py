@@ -34,7 +34,7 @@ def latest_result(new: pd.DataFrame) -> None:
         caution(f"{person['participant_id']} gets no stage. {reason}")
         return
     stage = person["stage"]
-    text = f"{person['participant_id']} lands nearest {stage} (probability {person[f'p_{stage}']:.2f})."
+    text = f"{person['participant_id']} is most likely {stage} (probability {person[f'p_{stage}']:.2f})."
     if person.get("demonstration") == 1:
         caution(f"Demonstration only. {text} A simulated run says nothing about a real person.")
     else:

@@ -15,9 +15,16 @@ from brainviz.errors import InputError
 from brainviz.runs.background import Request
 from brainviz.runs.catalog import find_cohorts, private_folder, unused_folder
 from brainviz.runs.settings import MAX_TIMESTEPS, Device, Preset, RunKind, Settings
-from brainviz.ui.text import aside, note
+from brainviz.ui.text import aside, note, say
 
 _EXAMPLES: dict[Kind, tuple[str, int]] = {"functional": ("fMRI", 120), "structural": ("Structural", 60)}
+_SAMPLE_VISITS = {
+    "participant_id": ["sub-01", "sub-01", "sub-01", "sub-02"],
+    "months": [0, 14, 27, 0],
+    "diagnosis": ["HC", "HC", "MCI", "MCI"],
+    "file": ["scans/sub-01_a.tsv", "scans/sub-01_b.tsv", "", "scans/sub-02_a.tsv"],
+    "sex": ["F", "F", "F", "M"],
+}
 _PROGRESSION = "Stable against progressive"
 
 
@@ -58,16 +65,16 @@ def make_request(survey: Survey) -> Request:
     """Raises InputError while the choices cannot be trained."""
     task = _progression_task(survey) if survey.kind == "progression" else _manifold_task(survey)
     defaults = Settings()
-    with st.container(horizontal=True):
-        preset = st.selectbox(
-            "Preset",
-            get_args(Preset),
-            help="The paper preset is the method as printed. The default mends it where it fails on held-out people.",
-        )
-        device = st.selectbox("Device", get_args(Device), help="auto takes a CUDA GPU where there is one.")
-        folds = st.number_input("Folds", 2, 100, int(defaults.folds))
-        epochs = st.number_input("Epochs", 1, 10_000, defaults.epochs)
-        seed = st.number_input("Seed", 0, 2**32 - 1, defaults.seed)
+    first, second, third, fourth, fifth = st.columns(5, gap="xsmall")
+    preset = first.selectbox(
+        "Preset",
+        get_args(Preset),
+        help="The paper preset is the method as printed. The default mends it where it fails on held-out people.",
+    )
+    device = second.selectbox("Device", get_args(Device), help="auto takes a CUDA GPU where there is one.")
+    folds = third.number_input("Folds", 2, 100, int(defaults.folds))
+    epochs = fourth.number_input("Epochs", 1, 10_000, defaults.epochs)
+    seed = fifth.number_input("Seed", 0, 2**32 - 1, defaults.seed)
     settings = Settings.model_validate({"preset": preset, "folds": folds, "epochs": epochs, "seed": seed} | task)
     runs = paths.workspace() / "runs"
     suggestion = unused_folder(runs, re.sub(r"[^\w-]+", "-", survey.folder.name)[:60] + f"-{survey.kind}").name
@@ -75,6 +82,19 @@ def make_request(survey: Survey) -> Request:
     if not re.fullmatch(r"\w[\w .-]{0,79}", name):
         raise InputError(f"“{name}” cannot name a run. Use up to 80 letters, digits, spaces, dots and hyphens.")
     return Request(kind=survey.kind, cohort=survey.folder, out=runs / name, settings=settings, device=device)
+
+
+def explain_cohorts() -> None:
+    st.header("What a cohort looks like", anchor=False)
+    say(
+        "A folder of scans with a visits.tsv that has one row a visit. A visit may have no scan. Columns such as sex, "
+        "age and mmse are optional, and each adds to what the run can show."
+    )
+    st.dataframe(_SAMPLE_VISITS, hide_index=True)
+    say(
+        "A scan is a table of fMRI time series or a square structural matrix. Schaefer-100 and Destrieux-148 are "
+        "recognised by their size; any other atlas needs a regions.tsv with name, x, y and z."
+    )
 
 
 def _from_workspace() -> Path | None:
@@ -98,7 +118,6 @@ def _from_path() -> Path | None:
 
 
 def _example() -> Path | None:
-    aside("A small simulated cohort to try training on. It is saved in the workspace.")
     with st.container(horizontal=True):
         for kind, (name, people) in _EXAMPLES.items():
             if st.button(f"{name} example, {people} people", icon=":material/science:"):
@@ -112,9 +131,7 @@ def _write_example(kind: Kind, people: int) -> Path:
     folder = paths.workspace() / "cohorts" / f"example-{kind}"
     if not (folder / "visits.tsv").is_file():
         with st.spinner("Simulating…"):
-            private_folder(folder.parent)
-            write_simulation(Simulation(kind=kind, subjects=people), folder)
-            folder.chmod(0o700)
+            write_simulation(Simulation(kind=kind, subjects=people, name="Example"), private_folder(folder))
     return folder
 
 

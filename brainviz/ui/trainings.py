@@ -33,6 +33,8 @@ def _cards(live: bool) -> None:
                 _progress(training, state)
             with st.container(horizontal=True, gap="xsmall"):
                 _actions(training, state)
+            with st.expander("Its command", type="compact"):
+                st.code(request.command(), language=None, wrap_lines=True)
 
 
 def _progress(training: Training, state: State) -> None:
@@ -42,7 +44,11 @@ def _progress(training: Training, state: State) -> None:
     if state == "stopped":
         aside("Its finished folds are kept, and resuming starts from them.")
     else:
-        aside(f"{progress.step}: {share:.0%}" if progress and progress.running else "Reading the cohort…")
+        aside(
+            f"{progress.step}: {progress.done:.0f} of {progress.total:.0f}"
+            if progress and progress.running
+            else "Reading the cohort…"
+        )
 
 
 def _actions(training: Training, state: State) -> None:
@@ -51,7 +57,8 @@ def _actions(training: Training, state: State) -> None:
         st.button("Stop", key=f"stop-{key}", icon=":material/stop:", on_click=training.stop)
         return
     if state != "finished":
-        st.button("Resume", key=f"resume-{key}", icon=":material/play_arrow:", on_click=training.resume)
+        label = "Resume" if state == "stopped" else "Try again"
+        st.button(label, key=f"resume-{key}", icon=":material/play_arrow:", on_click=training.resume)
     elif st.button("Open the result", key=f"result-{key}", type="primary", icon=":material/arrow_forward:"):
         st.switch_page(page_file(_RESULT_PAGES[use_run(training.request.out).manifest.kind]))
     st.button("Dismiss", key=f"dismiss-{key}", help="Take it off this list. The run stays.", on_click=training.forget)

@@ -100,7 +100,7 @@ def test_a_training_outlives_its_tab_and_opens(dashboard):
     for name in ("Folds", "Epochs"):
         page.get_by_role("spinbutton", name=name).fill("2")
         page.keyboard.press("Enter")
-        expect(page.locator("code")).to_contain_text(f"--{name.lower()} 2")
+        expect(page.locator("code").first).to_contain_text(f"--{name.lower()} 2")
     dashboard.press("Start training")
     expect(page.get_by_role("progressbar")).to_be_visible()
 

@@ -80,7 +80,7 @@ def test_the_heatmap_and_the_brain_show_the_same_top_regions(regions, atlas, pan
     dots = brains.data[-1].marker
     assert sorted(dots.color) == pytest.approx([0.8] * 4 + [0.9] * 4)
     assert (dots.cmin, dots.cmax) == (heatmap.data[0].zmin, heatmap.data[0].zmax)
-    assert "18 months" in words(brains) and words(brains).count("may be chance") == 1
+    assert "18 months" in words(brains) and words(brains).count("chance?") == 1
 
 
 def test_a_regions_name_stays_text(regions, edges, atlas, panels):

@@ -37,8 +37,9 @@ def test_a_training_stops_resumes_and_is_never_overwritten(workspace, structural
     settings = Settings(folds=2, epochs=1)
     request = Request(kind="manifold", cohort=structural_folder, out=workspace / "runs" / "a", settings=settings)
     assert start_training(request).state() == "running"
-    with pytest.raises(InputError, match="being trained now"):
-        start_training(request)
+    for again in (request, request.model_copy(update={"out": workspace / "runs" / "a-2"})):
+        with pytest.raises(InputError, match="being trained now"):
+            start_training(again)
 
     (training,) = find_trainings()  # as another server would find it
     training.stop()

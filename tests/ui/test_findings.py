@@ -16,12 +16,17 @@ def metrics(**aucs):
         (0.90, "A simple model does better than the network (0.80): logistic regression 0.90."),
         (0.80, "A simple model does at least as well as the network (0.80): logistic regression 0.80."),
         (0.77, "A simple model does about as well as the network (0.80): logistic regression 0.77."),
-        (0.70, "The network (0.80) is ahead of every simple model; the best is logistic regression 0.70."),
+        (0.70, "Every simple model is behind the network (0.80); the best is logistic regression 0.70."),
     ],
 )
 def test_the_verdict_says_when_a_simple_model_does_as_well(logistic, expected):
     table = metrics(sde_gnn=0.8, logistic=logistic, schedule=0.5, combined=0.99)
     assert findings.verdict(table, "sde_gnn") == expected
+
+
+def test_a_better_model_does_not_hide_an_equal_one():
+    text = findings.verdict(metrics(sde_gnn=0.8, clinical=0.9, linear_path=0.8), "sde_gnn")
+    assert text.endswith("clinical measures 0.90. About as good: linear path alone 0.80.")
 
 
 def test_the_verdict_says_when_the_network_may_be_chance():
