@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from brainviz.cohort import Cohort, read_cohort
     from brainviz.cohort.simulate import Simulation, simulate, write_simulation
     from brainviz.errors import InputError
+    from brainviz.manifold.compare import compare_manifold
     from brainviz.manifold.train import train_manifold
     from brainviz.prediction import predict
+    from brainviz.progression.compare import compare_progression
+    from brainviz.progression.replicate import replicate
     from brainviz.progression.train import train_progression
     from brainviz.runs.run import Run, open_run
 
@@ -21,9 +24,12 @@ __all__ = [
     "InputError",
     "Run",
     "Simulation",
+    "compare_manifold",
+    "compare_progression",
     "open_run",
     "predict",
     "read_cohort",
+    "replicate",
     "simulate",
     "train_manifold",
     "train_progression",
@@ -34,8 +40,11 @@ _MODULES = {
     "cohort": ("Cohort", "read_cohort"),
     "cohort.simulate": ("Simulation", "simulate", "write_simulation"),
     "errors": ("InputError",),
+    "manifold.compare": ("compare_manifold",),
     "manifold.train": ("train_manifold",),
     "prediction": ("predict",),
+    "progression.compare": ("compare_progression",),
+    "progression.replicate": ("replicate",),
     "progression.train": ("train_progression",),
     "runs.run": ("Run", "open_run"),
 }

@@ -1,10 +1,9 @@
 """The ``brainviz`` command. Each subcommand imports what it needs, so that help and serving start at once."""
 
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,6 +11,9 @@ from typer import Argument, Option
 import brainviz
 from brainviz import terminal
 from brainviz.errors import InputError
+
+if TYPE_CHECKING:
+    from brainviz.runs.progress import Reporter
 
 app = typer.Typer(
     help="Alzheimer's connectomics. With no command, opens the dashboard.",
@@ -28,6 +30,9 @@ Workspace = Annotated[Path | None, Option(metavar="DIR", help="The folder for yo
 Runs = Annotated[list[Path] | None, Option("--run", metavar="RUN", help="A run to open, from anywhere. Repeatable.")]
 CohortFolder = Annotated[Path, Argument(metavar="COHORT", help="A folder with visits.tsv and its scans.")]
 Out = Annotated[Path, Option(metavar="RUN", help="A new folder for the run, or an unfinished run to resume.")]
+Timesteps = Annotated[str | None, Option(metavar="1,2,6", help="fMRI: the numbers of scans to train a model for.")]
+Contrast = Annotated[str | None, Option(metavar="A:B", help="fMRI: tell two diagnoses apart; B is positive.")]
+Stages = Annotated[str | None, Option(metavar="SCI,MCI,ADD", help="Structural: in order; the first and last train.")]
 Preset = Annotated[Literal["default", "paper"], Option(help="paper is the method as printed.")]
 Folds = Annotated[str, Option(metavar="K|loo", help="The number of folds, or loo to leave one person out.")]
 Epochs = Annotated[int, Option(help="Exactly this many for the paper preset; at most this many for the default.")]
@@ -93,8 +98,9 @@ def check(cohort: CohortFolder) -> None:
 def progression(
     cohort: CohortFolder,
     out: Out,
-    timesteps: Annotated[str | None, Option(metavar="1,2,6", help="The numbers of scans to train a model for.")] = None,
-    contrast: Annotated[str | None, Option(metavar="A:B", help="Tell two diagnoses apart; B is positive.")] = None,
+    timesteps: Timesteps = None,
+    contrast: Contrast = None,
+    reconstruction: Annotated[Literal["sde", "mean", "rnn", "brainode"], Option(help="Fills censored frames.")] = "sde",
     preset: Preset = "default",
     folds: Folds = "5",
     epochs: Epochs = 100,
@@ -103,16 +109,19 @@ def progression(
     jobs: Jobs = None,
 ) -> None:
     """Predict progression, or a diagnosis, from longitudinal fMRI."""
-    task = {"timesteps": _split(timesteps, ","), "contrast": _split(contrast, ":")}
-    choices = {"preset": preset, "folds": folds, "epochs": epochs, "seed": seed, **task}
-    _train(lambda: brainviz.train_progression, cohort, out, choices, device, jobs)
+    task = {"timesteps": _split(timesteps), "contrast": _split(contrast, ":"), "reconstruction": reconstruction}
+    choices = _checked(out, **task, preset=preset, folds=folds, epochs=epochs, seed=seed)
+    with terminal.progress_bars() as report:
+        people = _read(cohort, report)
+        run = brainviz.train_progression(people, out, **choices, device=device, jobs=jobs, progress=report)
+    terminal.show_run(run)
 
 
 @train.command()
 def manifold(
     cohort: CohortFolder,
     out: Out,
-    stages: Annotated[str | None, Option(metavar="SCI,MCI,ADD", help="In order; the first and last train.")] = None,
+    stages: Stages = None,
     preset: Preset = "default",
     folds: Folds = "5",
     epochs: Epochs = 100,
@@ -121,8 +130,71 @@ def manifold(
     jobs: Jobs = None,
 ) -> None:
     """Lay structural connectomes on a two-dimensional manifold."""
-    choices = {"preset": preset, "folds": folds, "epochs": epochs, "seed": seed, "stages": _split(stages, ",")}
-    _train(lambda: brainviz.train_manifold, cohort, out, choices, device, jobs)
+    choices = _checked(out, stages=_split(stages), preset=preset, folds=folds, epochs=epochs, seed=seed)
+    with terminal.progress_bars() as report:
+        people = _read(cohort, report)
+        run = brainviz.train_manifold(people, out, **choices, device=device, jobs=jobs, progress=report)
+    terminal.show_run(run)
+
+
+@app.command()
+def compare(
+    cohort: CohortFolder,
+    out: Out,
+    timesteps: Timesteps = None,
+    contrast: Contrast = None,
+    grid: Annotated[str | None, Option(metavar="2", help="fMRI: the timesteps to try every reconstruction at.")] = None,
+    test_on: Annotated[Path | None, Option(metavar="COHORT", help="fMRI: another cohort to test on as well.")] = None,
+    stages: Stages = None,
+    preset: Annotated[Literal["default", "paper"] | None, Option(help="Structural: for tasks and controls.")] = None,
+    repeats: Annotated[int | None, Option(help="Structural: how many runs of each task.")] = None,
+    permutations: Annotated[int | None, Option(help="Structural: how many label permutations.")] = None,
+    folds: Annotated[
+        str | None, Option(metavar="K|loo", help="By default 5; loo for a small structural cohort.")
+    ] = None,
+    epochs: Epochs = 100,
+    seed: Seed = 0,
+    device: Device = "auto",
+    jobs: Jobs = None,
+) -> None:
+    """Set the model beside baselines, ablations and controls, on one set of folds."""
+    options: dict[str, dict[str, Any]] = {
+        "functional": {"timesteps": _split(timesteps), "contrast": _split(contrast, ":"), "grid": _split(grid)},
+        "structural": {"stages": _split(stages), "preset": preset, "repeats": repeats, "permutations": permutations},
+    }
+    choices = _checked(out, **options["functional"], **options["structural"], folds=folds, epochs=epochs, seed=seed)
+    options["functional"]["test-on"] = test_on
+    with terminal.progress_bars() as report:
+        people = _read(cohort, report)
+        for kind, own in options.items():
+            if kind != people.kind and (given := [name for name, value in own.items() if value is not None]):
+                raise InputError(
+                    f"--{given[0]} is for {kind} cohorts, and {people.name} is {people.kind}. Leave it out."
+                )
+        if test_on:
+            choices["test_on"] = _read(test_on, report)
+        work = brainviz.compare_progression if people.kind == "functional" else brainviz.compare_manifold
+        run = work(people, out, **choices, device=device, jobs=jobs, progress=report)
+    terminal.show_run(run)
+
+
+@app.command()
+def replicate(
+    run_a: Annotated[Path, Argument(metavar="RUN_A", help="A finished progression run.")],
+    cohort_a: Annotated[Path, Argument(metavar="COHORT_A", help="The cohort that it was trained on.")],
+    run_b: Annotated[Path, Argument(metavar="RUN_B", help="A run of the same task on other people.")],
+    cohort_b: Annotated[Path, Argument(metavar="COHORT_B", help="The cohort that this one was trained on.")],
+    out: Out,
+    permutations: Annotated[int, Option(min=1, help="How many times to shuffle the regions.")] = 10_000,
+    seed: Seed = 0,
+) -> None:
+    """Test two runs on each other's cohort, and correlate their biomarkers."""
+    choices = _checked(out, permutations=permutations, seed=seed)
+    first, second = brainviz.open_run(run_a), brainviz.open_run(run_b)
+    with terminal.progress_bars() as report:
+        people, others = _read(cohort_a, report), _read(cohort_b, report)
+        run = brainviz.replicate(first, people, second, others, out, **choices, progress=report)
+    terminal.show_run(run)
 
 
 @app.command()
@@ -138,32 +210,28 @@ def predict(
     opened = brainviz.open_run(run)
     _check_replaceable(out)
     with terminal.progress_bars() as report:
-        people = brainviz.read_cohort(cohort, partial(report, "Reading scans"))
-        report("Predicting", 0, 1)
+        people = _read(cohort, report)
         table = brainviz.predict(opened, people, demo=demo)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table(table, out)
     terminal.show_predictions(table, people, out)
 
 
-def _train(
-    trainer: Callable[[], Callable[..., Any]],
-    cohort: Path,
-    out: Path,
-    choices: dict[str, Any],
-    device: str,
-    jobs: int | None,
-) -> None:
-    """``trainer`` is fetched late: importing torch takes seconds, and a mistake should be reported before that."""
+def _read(cohort: Path, report: "Reporter") -> "brainviz.Cohort":
+    people = brainviz.read_cohort(cohort, partial(report, f"Reading {cohort.resolve().name}"))
+    report("Preparing", 0, 1)
+    return people
+
+
+def _checked(out: Path, **options: object) -> dict[str, Any]:
+    """The options that were given. A mistake in them, or in ``out``, is reported before anything slow begins."""
     from brainviz.runs.settings import Settings
     from brainviz.runs.writer import check_destination
 
-    Settings.checked(**choices)
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = Settings.checked(**given)
     check_destination(out.expanduser())
-    with terminal.progress_bars() as report:
-        people = brainviz.read_cohort(cohort, partial(report, "Reading scans"))
-        run = trainer()(people, out, **choices, device=device, jobs=jobs, progress=report)
-    terminal.show_run(run)
+    return {name: getattr(settings, name) for name in given}
 
 
 def _check_replaceable(out: Path) -> None:
@@ -175,7 +243,7 @@ def _check_replaceable(out: Path) -> None:
             raise InputError(f"{out} exists and is not a table of predictions. Choose another --out.")
 
 
-def _split(text: str | None, separator: str) -> list[str] | None:
+def _split(text: str | None, separator: str = ",") -> list[str] | None:
     return None if text is None else [part.strip() for part in text.split(separator)]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
+from brainviz.cohort.matching import check_same_regions
 from brainviz.errors import InputError
 from brainviz.runs.run import Run, open_run
 
@@ -40,25 +41,12 @@ def predict(run: Run | Path | str, cohort: Cohort, *, demo: bool = False) -> pd.
 
 
 def _check_match(run: Run, cohort: Cohort) -> None:
+    if run.manifest.kind not in ("progression", "manifold"):
+        raise InputError(f"The run {run.path} keeps no model, so it cannot predict. Use one from `brainviz train`.")
     wanted = "functional" if run.manifest.kind == "progression" else "structural"
     if cohort.kind != wanted:
         raise InputError(
             f"The run {run.path} is a {run.manifest.kind} run and needs {wanted} scans, but {cohort.name} has "
             f"{cohort.kind} ones. Choose a run of the other kind."
         )
-    fix = "Parcellate the scans with the run's atlas, whose regions are in its atlas.tsv."
-    if len(cohort.atlas) != len(run.atlas):
-        raise InputError(
-            f"{cohort.name} has {len(cohort.atlas)} regions, and the run {run.path} was trained on {len(run.atlas)} "
-            f"({run.atlas.name}). {fix}"
-        )
-    ours, theirs = run.atlas.regions, cohort.atlas.regions
-    apart = np.linalg.norm(ours[["x", "y", "z"]].to_numpy() - theirs[["x", "y", "z"]].to_numpy(), axis=1)
-    # Two tables of one atlas may spell its regions differently, or centre them a few millimetres apart.
-    differing = np.flatnonzero((ours.atlas_label != theirs.atlas_label) & (apart > 10) | (apart > 30))
-    if len(differing):
-        first = differing[0]
-        raise InputError(
-            f"Region {first + 1} is {theirs.name[first]} in {cohort.name}, but {ours.name[first]} in the run "
-            f"{run.path}. {fix}"
-        )
+    check_same_regions(run.atlas, f"the run {run.path}", cohort)

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from brainviz.runs.progress import Reporter
     from brainviz.runs.run import Run
 
+#: The columns that tell a run's results apart, of those that its metrics.tsv has.
+_RESULT_KEYS = ["trained_on", "tested_on", "task", "preset", "reconstruction", "timesteps"]
+
 
 def say(text: str, *, error: bool = False) -> None:
     print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), file=sys.stderr if error else sys.stdout)
@@ -61,14 +64,21 @@ def show_cohort(cohort: "Cohort") -> None:
 def show_run(run: "Run") -> None:
     metrics = run.table("metrics").query("metric == 'auc'")
     if len(metrics):
-        table = metrics.pivot(index=["timesteps", "people", "events"], columns="model", values="value")
+        keys = [*metrics.columns.intersection(_RESULT_KEYS), "people", "events"]
+        table = metrics.pivot_table("value", keys, "model", sort=False)
         say(f"\nHeld-out AUC{', on simulated data' if run.manifest.simulated else ''}:")
-        say(table[metrics.model.unique()].reset_index().to_string(index=False, float_format="{:.3f}".format) + "\n")
+        say(
+            table.rename_axis(columns=None)
+            .reset_index()
+            .to_string(index=False, na_rep="", float_format="{:.3f}".format)
+            + "\n"
+        )
     notes = list(run.manifest.notes)
     if run.manifest.kind == "progression":
         withheld = run.table("timesteps").query("group == 'all' and withheld != ''")
         notes += [f"No metrics at timestep {row.timesteps}. {row.withheld}" for row in withheld.itertuples()]
-    notes += [f"{count:,} left out. {reason}" for reason, count in run.table("excluded").reason.value_counts().items()]
+    if "excluded.tsv" in run.manifest.files:
+        notes += [f"{count:,} left out. {why}" for why, count in run.table("excluded").reason.value_counts().items()]
     _show_notes(notes)
     say(f"Open it with: brainviz --run {shlex.quote(str(run.path))}")
 

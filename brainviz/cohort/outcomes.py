@@ -132,6 +132,8 @@ def _outcomes(cohort: Cohort, classes: tuple[str, str], rule: Callable[[_History
 
 
 def number_scans(scans: pd.DataFrame) -> pd.DataFrame:
-    """Add ``timestep`` (a scan's place among the person's, from 1) and ``gap`` (months since their previous one)."""
+    """Add a scan's ``timestep`` (from 1), its ``gap`` from the previous one and months ``elapsed`` since the first."""
     months = scans.groupby("participant_id", sort=False).months
-    return scans.assign(timestep=months.cumcount() + 1, gap=months.diff().fillna(0.0))
+    return scans.assign(
+        timestep=months.cumcount() + 1, gap=months.diff().fillna(0.0), elapsed=scans.months - months.transform("first")
+    )

@@ -28,7 +28,7 @@ class Direction(NamedTuple):
     weights: Tensor
     #: (inner folds, pairs), each from the rows outside that inner fold.
     inner_weights: Tensor
-    #: (inner folds + 1,): the score midway between unseen people of the two classes, for each inner fold and then for all.
+    #: (inner folds + 1,): the score midway between unseen people of the classes, for each inner fold and then all.
     midpoints: Tensor
 
     def cross_fitted(self, x: Tensor, inner: np.ndarray) -> np.ndarray:

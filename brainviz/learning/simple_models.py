@@ -44,9 +44,7 @@ def simple_scores(
 
 def schedule_scores(scans: pd.DataFrame, examples: Examples) -> np.ndarray:
     """Log odds from nothing but the count of scans so far, the last gap and the months since the first."""
-    return _tabular(
-        np.column_stack([scans.timestep, scans.gap, scans.groupby("participant_id").gap.cumsum()]), examples
-    )
+    return _tabular(scans[["timestep", "gap", "elapsed"]].to_numpy(float), examples)
 
 
 def _tabular(x: np.ndarray, examples: Examples) -> np.ndarray:

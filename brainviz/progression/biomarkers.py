@@ -25,22 +25,46 @@ def region_table(names: pd.Series, strength: np.ndarray, p_x: np.ndarray) -> pd.
     return table.assign(rank=np.arange(len(table)) + 1)
 
 
-def edge_table(values: np.ndarray, scans: Scans, *, adjust: bool) -> pd.DataFrame:
-    """Test each pair's ``values`` (people, pairs) between the classes; ``scans`` holds each person's one scan."""
+def compare_edges(values: np.ndarray, people: pd.DataFrame, *, adjust: bool) -> pd.DataFrame:
+    """Test each pair's ``values`` (people, pairs), label 1 minus label 0."""
+    return group_differences(_filled(values), people.label.to_numpy(), _confounds(people) if adjust else None)
+
+
+def compare_sexes(values: np.ndarray, people: pd.DataFrame, *, adjust: bool) -> pd.DataFrame:
+    """Test group × sex on each pair: the difference between the classes in females, minus that in males."""
+    known = (people.sex != "").to_numpy()
+    people = people[known]
+    label, female = people.label.to_numpy(), (people.sex == "F").to_numpy()
+    covariates = np.column_stack([label, female, *([_confounds(people)] if adjust else [])])
+    return group_differences(_filled(values[known]), label * female, covariates)
+
+
+def mean_correlations(scans: Scans) -> pd.DataFrame:
+    """Each pair's mean correlation in either class."""
     label = scans.table.label.to_numpy()
-    filled = pd.DataFrame(values).pipe(lambda frame: frame.where(frame.notna(), frame.mean(), axis=1))
-    tests = group_differences(filled.fillna(0).to_numpy(np.float64), label, confounds(scans.table) if adjust else None)
-    a, b = pair_ends(count_regions(values.shape[1])).numpy() + 1
-    table = pd.DataFrame({"region_a": a, "region_b": b, **tests, "rank": 0})
-    for side in (0, 1):
-        table[f"r_{side}"] = pd.DataFrame(scans.correlation[label == side]).mean().round(3)
-    table = table.iloc[np.argsort(-table.t.abs().to_numpy(), kind="stable")].assign(rank=np.arange(len(table)) + 1)
+    return pd.DataFrame({f"r_{side}": _filled(scans.correlation[label == side]).mean(0).round(3) for side in (0, 1)})
+
+
+def edge_table(tests: pd.DataFrame) -> pd.DataFrame:
+    """The strongest of the pairs' ``tests``, ranked, with their regions."""
+    a, b = pair_ends(count_regions(len(tests))).numpy() + 1
+    table = pd.DataFrame({"region_a": a, "region_b": b}).join(tests).iloc[np.argsort(-tests.t.abs(), kind="stable")]
+    table.insert(5, "rank", np.arange(len(table)) + 1)
     return table[(table["rank"] <= _KEPT_EDGES) | (table.q <= _KEPT_Q)]
 
 
-def confounds(people: pd.DataFrame) -> np.ndarray:
-    """Age, motion, sex and site as columns of a design, for those that the cohort has."""
-    numbers = people[["age", "mean_fd"]].dropna(axis="columns", how="all")
+def _filled(values: np.ndarray) -> np.ndarray:
+    """A missing value stands at its pair's mean, where it speaks for neither class."""
+    missing = np.isnan(values)
+    return np.where(missing, np.nansum(values, axis=0, dtype=float) / np.maximum((~missing).sum(axis=0), 1), values)
+
+
+def _confounds(people: pd.DataFrame) -> np.ndarray:
+    """Age, motion, sex and site as columns of a design, for those that the cohort has.
+
+    Motion enters with its logarithm too: its artefact levels off once the worst frames are censored.
+    """
+    numbers = people[["age", "mean_fd"]].assign(log_fd=np.log(people.mean_fd + 0.01))
     return np.column_stack([(numbers - numbers.mean()).fillna(0), pd.get_dummies(people[["sex", "site"]], dtype=float)])
 
 

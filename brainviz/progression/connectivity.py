@@ -1,13 +1,12 @@
 """From regional time series to the arrays that the models read."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.covariance import ledoit_wolf_shrinkage
 
-from brainviz.cohort.cohort import Cohort
 from brainviz.learning.pairs import upper_triangle
 
 
@@ -43,35 +42,36 @@ class Scans:
         return ~self.table.participant_id.duplicated(keep="last").to_numpy()
 
 
-def describe_scans(cohort: Cohort, table: pd.DataFrame, frames: int = 0) -> Scans:
-    """The scans in ``table``, which holds rows of the cohort's visits. Signals are cut or filled to ``frames``."""
-    regions = len(cohort.atlas)
-    correlations = np.empty((len(table), regions * (regions - 1) // 2), dtype=np.float32)
-    shrinkage = np.empty(len(table), dtype=np.float32)
-    signal = np.zeros((len(table), regions, frames), dtype=np.float32)
-    for row, visit in enumerate(table.index):
-        series, observed, present = _standardise(cohort.scans[visit])
-        correlations[row] = _correlate(series[observed], present)
-        shrinkage[row] = max(ledoit_wolf_shrinkage(series[observed][:, present], assume_centered=True), 1e-3)
-        signal[row, :, : len(series)] = series[:frames].T
-    return Scans(table.reset_index(drop=True), correlations, shrinkage, signal)
+def describe_scans(table: pd.DataFrame, series: Iterable[np.ndarray], on_grid: Sequence[np.ndarray] = ()) -> Scans:
+    """The scans in ``table``, from each one's (frames, regions) series and, for the paper, its signal on one grid."""
+    correlations, shrinkage = zip(*(_correlate(*_standardise(one)) for one in series), strict=True)
+    signal = np.empty((len(table), *(on_grid[0].T.shape if on_grid else (0, 0))), dtype=np.float32)
+    for row, one in enumerate(on_grid):
+        signal[row] = _standardise(one)[0].T
+    return Scans(table.reset_index(drop=True), np.stack(correlations), np.array(shrinkage, dtype=np.float32), signal)
 
 
 def correlation(series: np.ndarray) -> np.ndarray:
     """Pearson's r for each pair of a (frames, regions) scan."""
-    series, observed, present = _standardise(series)
-    return _correlate(series[observed], present)
+    return _correlate(*_standardise(series))[0]
 
 
-def _standardise(series: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Z-scores with 0 for missing values, then which frames were observed and which regions are present."""
-    missing = np.isnan(series)
-    observed, present = ~missing.all(axis=1), ~missing.all(axis=0)
-    values = series[observed][:, present].astype(np.float64)
-    scores = np.zeros(series.shape)
-    scores[np.ix_(observed, present)] = np.nan_to_num((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0))
-    return scores, observed, present
+def _standardise(series: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+    """Z-scores with 0 for missing values, the number of observed frames, and which regions are present."""
+    known = ~np.isnan(series)
+    count = np.maximum(known.sum(axis=0), 1)
+    values = np.where(known, series, 0).astype(np.float64)
+    values = (values - values.sum(axis=0) / count) * known
+    deviation = np.sqrt(np.einsum("fr,fr->r", values, values) / count)
+    present = deviation > 0
+    return values / np.where(present, deviation, 1), int(known.any(axis=1).sum()), present
 
 
-def _correlate(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
-    return upper_triangle(np.where(np.outer(present, present), scores.T @ scores / len(scores), np.nan))
+def _correlate(scores: np.ndarray, frames: int, present: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each pair's r, and Ledoit and Wolf's shrinkage, which is three sums once the matrix is at hand."""
+    matrix = scores.T @ scores / frames
+    size = np.vdot(matrix, matrix)
+    noise = (np.square(np.einsum("fr,fr->f", scores, scores)).sum() / frames - size) / frames
+    shrinkage = float(np.clip(noise / max(size - present.sum(), 1e-12), 1e-3, 1))
+    matrix[~present] = matrix[:, ~present] = np.nan
+    return upper_triangle(matrix).astype(np.float32), shrinkage

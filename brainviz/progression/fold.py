@@ -1,153 +1,124 @@
-"""One job of a progression run: fit on the training people of a fold, then score the rest."""
+"""One job of a progression run or a comparison: fit one model on a fold's training people, then score the rest."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
+from sklearn.decomposition import PCA
 from torch import Tensor
 
-from brainviz.learning.examples import Examples, balance
-from brainviz.learning.loop import class_loss, train_network
-from brainviz.learning.pairs import count_regions
+from brainviz.learning.examples import Examples
 from brainviz.learning.simple_models import schedule_scores, simple_scores
+from brainviz.progression.baselines import BASELINES, fit_baseline
 from brainviz.progression.connectivity import Scans
+from brainviz.progression.fitting import fit_network
 from brainviz.progression.graphs import Graphs
 from brainviz.progression.model import ProgressionModel
-from brainviz.runs.folds import inner_folds
-from brainviz.runs.settings import Settings
+from brainviz.progression.network import Dynamics
+from brainviz.progression.signals import Fill, Signals
+from brainviz.progression.study import GROUPS, in_scope
+from brainviz.progression.weighting import like_scored, training_examples
+from brainviz.runs.settings import Reconstruction, Settings
 from brainviz.runs.weights import pack_weights
 from brainviz.runs.writer import Arrays
 
-GROUPS = ("all", "F", "M")
+MAIN_MODEL, PAPER_MODEL = "sde_gnn", "sde_gnn_paper"
+ABLATIONS: dict[str, Dynamics] = {"ode_gnn": "ode", "static_gnn": "static"}
 
-_LEARNING_RATE = 1e-3
-_SPARSITY_WEIGHT = _ENTROPY_WEIGHT = 0.1
-#: Even a scan with no follow-up keeps this weight, so that a cohort whose stable people all end on a scan can train.
-_LEAST_WEIGHT = 0.1
+#: A scan's learned features are its log odds and this many principal components of its embedding.
+_COMPONENTS = 2
 
 
 class Job(NamedTuple):
     timesteps: int
     group: str
     fold: int
+    reconstruction: Reconstruction
+    model: str = MAIN_MODEL
 
     @property
     def name(self) -> str:
-        return f"t{self.timesteps}-{self.group}-fold{self.fold}"
+        return f"{self.model}-{self.reconstruction}-t{self.timesteps}-{self.group}-fold{self.fold}"
 
 
-def in_scope(table: pd.DataFrame, timesteps: int, group: str) -> pd.Series:
-    """Whether each scan is among the first ``timesteps`` of a person in ``group``."""
-    return (table.timestep <= timesteps) & ((table.sex == group) | (group == "all"))
+class _Fold(NamedTuple):
+    scans: Scans
+    examples: Examples
+    model: ProgressionModel
+    #: (scans, pairs): standardised tangent values, on the CPU.
+    connectivity: Tensor
+    graphs: Graphs
 
 
-def fit_fold(all_scans: Scans, settings: Settings, device: str, job: Job) -> Arrays:
-    """Train one model. Arrays in the result have a row for each held-out person, in order."""
+def fit_fold(signals: Signals, settings: Settings, device: str, job: Job) -> Arrays:
+    """Train one model.
+
+    The result has ``logit/<model>`` for each held-out person in order, ``external/<model>`` for each person of fold 0,
+    and the learned ``features`` of every scan. The main model's also has what explains it.
+    """
     rng = np.random.default_rng([settings.seed, job.timesteps, GROUPS.index(job.group), job.fold])
     torch.manual_seed(int(rng.integers(2**62)))
-    scans = all_scans.where(in_scope(all_scans.table, job.timesteps, job.group))
-    training = (scans.table.fold != job.fold).to_numpy()
-    examples = _examples(scans, training, settings, rng)
+    settings = settings.model_copy(update={"preset": "paper"}) if job.model == PAPER_MODEL else settings
+    fold = _prepare(signals, settings, device, job, rng)
+    scans, examples, model, _, graphs = fold
+    result: Arrays = {}
+    if job.model in BASELINES:
+        logit, embedding, epochs = fit_baseline(
+            job.model, graphs, examples, settings.epochs, rng, np.arange(len(scans.table))
+        )
+        scores = {job.model: logit}
+    else:
+        offset = model.trajectory.fit(graphs, examples) if model.trajectory else np.zeros(len(examples.row))
+        epochs = fit_network(model, graphs, examples, offset, settings.epochs, rng)
+        network, linear, embedding = model.score(graphs)
+        linear[examples.row] = offset
+        scores = {job.model: network + linear}
+        if job.model == MAIN_MODEL:
+            result = _explain(fold, job)
+            if job.group == "all":
+                scores |= _simple_models(fold, scores[job.model], linear, settings, job)
+                result |= pack_weights(model)
 
-    model = ProgressionModel(count_regions(scans.correlation.shape[1]), scans.signal.shape[2])
-    model.tangent.fit(scans, np.flatnonzero(training))
+    components = PCA(_COMPONENTS, svd_solver="full").fit(embedding[examples.row]).transform(embedding)
+    result |= {"epochs": np.array([epochs]), "features": np.column_stack([scores[job.model], components])}
+    for prefix, number in {"logit": job.fold, "external": 0}.items():
+        rows = scans.latest & (scans.table.fold == number).to_numpy()
+        result |= {f"{prefix}/{name}": score[rows] for name, score in scores.items()}
+    return result
+
+
+def _prepare(signals: Signals, settings: Settings, device: str, job: Job, rng: np.random.Generator) -> _Fold:
+    keep = in_scope(signals.table, job.timesteps, job.group)
+    scans = signals.scans(keep, Fill(job.reconstruction, job.fold), on_grid=settings.preset == "paper")
+    training = np.flatnonzero(~scans.table.fold.isin([0, job.fold]))
+    examples = training_examples(scans.table.iloc[training], settings.preset, rng)
+    model = ProgressionModel(signals.frames.shape[1], scans.signal.shape[2], ABLATIONS.get(job.model, "sde"))
+    model.tangent.fit(scans, training)
     tangent = model.tangent(scans)
-    model.standardise.fit(tangent[np.flatnonzero(training)])
+    model.standardise.fit(tangent[training])
     connectivity = model.standardise(tangent)
-    del tangent
-    graphs = model.to(device).graphs(scans, connectivity)
-    cross_fitted = model.trajectory.fit(graphs, examples) if model.trajectory else np.zeros(len(examples.row))
-    epochs = _train(model, graphs, examples, cross_fitted, settings, rng)
+    return _Fold(scans, examples, model, connectivity, model.to(device).graphs(scans, connectivity))
 
-    network, linear = model.score(graphs)
-    linear[examples.row] = cross_fitted
-    held_out = np.flatnonzero(~training[graphs.first])
-    latest = (graphs.first + graphs.count - 1)[held_out]
-    scores = {"sde_gnn": network + linear}
+
+def _explain(fold: _Fold, job: Job) -> Arrays:
+    """For each held-out person, the regions that move their score and, in the paper's model, their A ⊙ P_A."""
+    model, graphs = fold.model, fold.graphs
+    held_out = np.flatnonzero(fold.scans.table.fold.to_numpy()[graphs.first] == job.fold)
     result = {
-        "epochs": np.array([epochs]),
         "contributions": model.contributions(graphs, held_out),
         "p_x": torch.sigmoid(model.network.feature_logit).detach().mean(1).cpu().numpy(),
     }
-    if settings.preset == "paper":
+    if model.trajectory is None:
+        latest = (graphs.first + graphs.count - 1)[held_out]
         result["edges"] = graphs.edges[latest].cpu().numpy().astype(np.int32)
         result["masked_weights"] = model.masked_weights(graphs, held_out)[latest].cpu().numpy()
-    if job.group == "all":
-        scores |= {"linear_path": linear} if model.trajectory else {}
-        scores |= simple_scores(
-            scans.table, connectivity.numpy(), scores["sde_gnn"], examples, diagnosis=settings.contrast is None
-        )
-        scores["schedule"] = schedule_scores(scans.table, _like_scored(scans.table, examples, job, settings))
-        result |= pack_weights(model)
-    return result | {f"logit/{name}": score[latest] for name, score in scores.items()}
+    return result
 
 
-def _examples(scans: Scans, training: np.ndarray, settings: Settings, rng: np.random.Generator) -> Examples:
-    """The paper learns from each person's whole history; the default from every prefix of it, with even classes."""
-    rows = np.flatnonzero(training & scans.latest if settings.preset == "paper" else training)
-    table = scans.table.iloc[rows]
-    label, weight = table.label.to_numpy(), np.ones(len(rows))
-    if settings.preset == "default":
-        if settings.contrast is None:
-            weight = follow_up_weights(label, table.follow_up.to_numpy())
-        # Converters' scans stop early. Evening the classes at each timestep keeps a scan's place from telling.
-        weight = balance(table, weight, table.timestep.to_numpy())
-    return Examples(rows, label, weight, inner_folds(table.participant_id.to_numpy(), label, rng))
-
-
-def _like_scored(table: pd.DataFrame, examples: Examples, job: Job, settings: Settings) -> Examples:
-    """The examples that are picked as the scored people are, with no weight for follow-up.
-
-    Only they can show whether the visit schedule gives away the scored people's labels.
-    """
-    alike = examples.where(table.timestep.to_numpy()[examples.row] == job.timesteps)
-    if settings.preset == "paper" or len(set(alike.label)) < 2:
-        return examples
-    return replace(alike, weight=balance(table.iloc[alike.row], 1.0))
-
-
-def follow_up_weights(label: np.ndarray, follow_up: np.ndarray) -> np.ndarray:
-    """Weigh a stable scan by the share of progressions that its follow-up was long enough to have shown."""
-    waits = np.sort(follow_up[label == 1])
-    shown = np.searchsorted(waits, follow_up, side="right") / len(waits)
-    return np.where(label == 1, 1.0, np.maximum(shown, _LEAST_WEIGHT))
-
-
-def _train(
-    model: ProgressionModel,
-    graphs: Graphs,
-    examples: Examples,
-    offset: np.ndarray,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> int:
-    """Train the network to add to ``offset``, on the paper's four losses. The default stops by one inner fold."""
-    network = model.network
-    targets = graphs.gap.new_zeros(3, len(graphs.gap))
-    targets[:, examples.row] = targets.new_tensor(np.stack([offset, examples.label, examples.weight]))
-    offsets, labels, weights = targets
-    weights *= graphs.count[np.unique(_person(graphs, examples.row))].sum() / weights.sum()
-    validating = (examples.inner == 0) & (settings.preset == "default")
-    fitted, validated = (np.unique(_person(graphs, examples.row[rows])) for rows in (~validating, validating))
-
-    def steps() -> Iterator[list[Tensor]]:
-        for batch in graphs.batches(rng.permutation(fitted)):
-            output = network(batch, unmasked_too=True)
-            sparsity, entropy = network.penalties(output)
-            both_passes = class_loss(output.logit + offsets[batch.rows], labels[batch.rows], weights[batch.rows])
-            yield [both_passes + _SPARSITY_WEIGHT * sparsity + _ENTROPY_WEIGHT * entropy]
-
-    def validation_loss() -> float:
-        logits, rows = zip(*((network(batch).logit[0], batch.rows) for batch in graphs.batches(validated)), strict=True)
-        row = torch.cat(rows)
-        return float(class_loss(torch.cat(logits) + offsets[row], labels[row], weights[row]))
-
-    optimizer = torch.optim.AdamW(network.parameters(), lr=_LEARNING_RATE, fused=True)
-    return train_network(network, optimizer, steps, settings.epochs, validation_loss if len(validated) else None)
-
-
-def _person(graphs: Graphs, rows: np.ndarray) -> np.ndarray:
-    return np.searchsorted(graphs.first, rows, side="right") - 1
+def _simple_models(
+    fold: _Fold, logit: np.ndarray, linear: np.ndarray, settings: Settings, job: Job
+) -> dict[str, np.ndarray]:
+    table, examples = fold.scans.table, fold.examples
+    scores = simple_scores(table, fold.connectivity.numpy(), logit, examples, diagnosis=settings.contrast is None)
+    scores["schedule"] = schedule_scores(table, like_scored(table, examples, job.timesteps, settings.preset))
+    return scores | ({"linear_path": linear} if fold.model.trajectory else {})

@@ -10,28 +10,29 @@ from brainviz.learning.pairs import sum_by_region
 from brainviz.learning.scaling import Standardise
 from brainviz.progression.connectivity import Scans
 from brainviz.progression.graphs import Batch, Graphs, build_graphs
-from brainviz.progression.network import SdeGnn
+from brainviz.progression.network import WIDTH, Dynamics, SdeGnn
 from brainviz.progression.tangent import TangentSpace
 from brainviz.progression.trajectory import Trajectory
 
 
 class Scores(NamedTuple):
-    """Log odds after each scan; the model's are the sum of the two."""
+    """What the model makes of each scan and those before it. Its log odds are ``network + linear``."""
 
     network: np.ndarray
     linear: np.ndarray
+    embedding: np.ndarray
 
 
 class ProgressionModel(nn.Module):
     """With ``frames``, the paper's model on that many frames of raw signal; without, the default."""
 
-    def __init__(self, regions: int, frames: int) -> None:
+    def __init__(self, regions: int, frames: int, dynamics: Dynamics = "sde") -> None:
         super().__init__()
         pairs = regions * (regions - 1) // 2
         self.tangent = TangentSpace(regions)
         self.standardise = Standardise(pairs, jointly=True)
-        self.trajectory = None if frames else Trajectory(pairs)
-        self.network = SdeGnn(regions, frames or regions)
+        self.trajectory = None if frames else Trajectory(pairs, with_change=dynamics != "static")
+        self.network = SdeGnn(regions, frames or regions, dynamics)
 
     def graphs(self, scans: Scans, connectivity: Tensor | None = None) -> Graphs:
         """The model's view of ``scans``. Pass their standardised ``connectivity`` if it is already at hand."""
@@ -43,16 +44,18 @@ class ProgressionModel(nn.Module):
         return build_graphs(scans, connectivity, device)
 
     def forward(self, batch: Batch) -> Tensor:
-        """(2, scans): the network's log odds and the linear path's."""
-        network = self.network(batch).logit[0]
-        return torch.stack([network, torch.zeros_like(network) if self.trajectory is None else self.trajectory(batch)])
+        """(scans, 34): the network's log odds, the linear path's, and the embedding."""
+        output = self.network(batch)
+        linear = torch.zeros_like(batch.gap) if self.trajectory is None else self.trajectory(batch)
+        return torch.column_stack([output.logit[0], linear, output.embedding])
 
     @torch.no_grad()
     def score(self, graphs: Graphs) -> Scores:
-        scores = graphs.gap.new_empty(2, len(graphs.gap))
+        scores = graphs.gap.new_empty(len(graphs.gap), 2 + 2 * WIDTH)
         for batch in graphs.batches(np.arange(len(graphs.first))):
-            scores[:, batch.rows] = self(batch)
-        return Scores(*scores.cpu().numpy())
+            scores[batch.rows] = self(batch)
+        columns = scores.cpu().numpy()
+        return Scores(columns[:, 0], columns[:, 1], columns[:, 2:])
 
     def contributions(self, graphs: Graphs, people: np.ndarray) -> np.ndarray:
         """How far each region moves each person's final log odds, (people, regions).
@@ -65,7 +68,7 @@ class ProgressionModel(nn.Module):
         by_scan = latest.new_zeros(len(latest), len(self.network.feature_logit))
         for batch in graphs.batches(people):
             batch.features.requires_grad_()
-            (gradient,) = torch.autograd.grad(self(batch).sum(0) @ latest[batch.rows], batch.features)
+            (gradient,) = torch.autograd.grad(self(batch)[:, :2].sum(1) @ latest[batch.rows], batch.features)
             product = gradient * batch.features.detach()
             by_scan[batch.rows] = sum_by_region(product) if product.dim() == 2 else product.sum(-1)
         return np.add.reduceat(by_scan.cpu().numpy(), graphs.first)[people]

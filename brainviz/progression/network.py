@@ -1,6 +1,6 @@
 """The SDE-guided spatio-temporal GNN with its importance probabilities (equations 3 to 8 of the fMRI paper)."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,24 +12,30 @@ from brainviz.progression.sde import NeuralSDE
 
 WIDTH = 16
 
+#: How H crosses a gap. The ablations drop the noise, or all memory of earlier visits.
+Dynamics = Literal["sde", "ode", "static"]
+
 
 class Output(NamedTuple):
     #: (passes, scans): log odds after each scan, from it and those before. Pass 0 is masked by P_X and P_A.
     logit: Tensor
     #: (scans, 2 * edges): P_A before its sigmoid, for each edge in one direction and then in the other.
     edge_logit: Tensor
+    #: (scans, 32): the masked pass's pooled node features.
+    embedding: Tensor
 
 
 class SdeGnn(nn.Module):
     """A graph convolution whose weights H, (features, 16) for each person, evolve from visit to visit."""
 
-    def __init__(self, regions: int, features: int) -> None:
+    def __init__(self, regions: int, features: int, dynamics: Dynamics = "sde") -> None:
         super().__init__()
+        self.dynamics = dynamics
         self.feature_logit = nn.Parameter(torch.zeros(regions, features))  # P_X before its sigmoid
         self.edge_scorer = nn.Parameter(torch.randn(features, 2) / features**0.5)  # v, one half for each end
         self.start = nn.Parameter(torch.empty(features, WIDTH).uniform_(-1, 1))
         self.summary = nn.Parameter(torch.randn(regions, WIDTH))  # pools the nodes into the cell's input
-        self.sde = NeuralSDE(WIDTH)
+        self.sde = NeuralSDE(WIDTH, noisy=dynamics == "sde")
         self.cell = nn.GRUCell(WIDTH, WIDTH)
         self.classifier = nn.Sequential(
             nn.Linear(2 * WIDTH, 64), nn.ReLU(), nn.Linear(64, 16), nn.ReLU(), nn.Dropout(0.5), nn.Linear(16, 1)
@@ -55,13 +61,14 @@ class SdeGnn(nn.Module):
         ]
         z = torch.sigmoid(torch.stack(embeddings))
         pooled = torch.cat([z.max(-2).values, z.mean(-2)], dim=-1)
-        return Output(self.classifier(pooled).squeeze(-1), edge_logit)
+        return Output(self.classifier(pooled).squeeze(-1), edge_logit, pooled[0])
 
     def _evolve(self, inputs: Tensor, batch: Batch) -> Tensor:
         """H at every scan, (passes, scans, features, 16): the SDE over the gap, then the recurrent cell."""
         states: list[Tensor] = []
         for visit, gap in zip(inputs.split(batch.sizes, dim=1), batch.gap.split(batch.sizes), strict=True):
-            state = self.sde(states[-1][:, : len(gap)], gap) if states else self.start.expand_as(visit)
+            carried = states and self.dynamics != "static"
+            state = self.sde(states[-1][:, : len(gap)], gap) if carried else self.start.expand_as(visit)
             states.append(self.cell(visit.reshape(-1, WIDTH), state.reshape(-1, WIDTH)).view(visit.shape))
         return torch.cat(states, dim=1)
 

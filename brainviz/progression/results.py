@@ -1,100 +1,142 @@
 """From the jobs' held-out results to a progression run's tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from brainviz.atlas import Atlas
-from brainviz.learning.pairs import count_regions
-from brainviz.progression import biomarkers
+from brainviz.progression import biomarkers, performance
+from brainviz.progression.clinical import add_clinical
 from brainviz.progression.connectivity import Scans
-from brainviz.progression.fold import Job, in_scope
+from brainviz.progression.fold import MAIN_MODEL, Job
+from brainviz.progression.signals import Signals
+from brainviz.progression.study import GROUPS, HALVES, SEXES, Study, in_scope, latest_scans
 from brainviz.progression.tangent import TangentSpace
-from brainviz.runs.results import gather, held_out_probabilities, prediction_table
-from brainviz.runs.settings import Preset
+from brainviz.runs.results import Tables, gather, held_out_probabilities, prediction_table
 from brainviz.runs.writer import Arrays
-from brainviz.stats.metrics import auc, metrics_table
+from brainviz.stats.agreement import top_overlap
 
-#: Metrics, and a sex's own analysis, need this many people in each class.
-FEWEST_EVENTS = 10
+_LONGEST_TOP = 50
 
 
-def result_tables(
-    scans: Scans, results: Mapping[Job, Arrays], atlas: Atlas, preset: Preset, classes: tuple[str, str]
-) -> dict[str, pd.DataFrame]:
-    by_stratum: dict[str, dict[int, dict[int, Arrays]]] = defaultdict(lambda: defaultdict(dict))
+class _Stratum(NamedTuple):
+    """One timestep and group, with a row for each of its people."""
+
+    latest: Scans
+    by_fold: Mapping[int, Arrays]
+    #: (people, pairs): what the edge tests compare.
+    values: np.ndarray
+    #: (people, regions)
+    contributions: np.ndarray
+    #: (regions,): the mean P_X, and what the regions are ranked by.
+    p_x: np.ndarray
+    strength: np.ndarray
+    tests: pd.DataFrame
+
+
+def by_fold(results: Mapping[Job, Arrays]) -> dict[Job, dict[int, Arrays]]:
+    """Collect the folds of each model, under its job with the fold set to 0."""
+    models: dict[Job, dict[int, Arrays]] = defaultdict(dict)
     for job, result in results.items():
-        by_stratum[job.group][job.timesteps][job.fold] = result
-    parts = defaultdict(list)
-    for group, by_timesteps in by_stratum.items():
-        members = scans.where(in_scope(scans.table, max(by_timesteps), group))
-        tangent = _tangent(members) if preset == "default" else None
-        for timesteps, by_fold in by_timesteps.items():
-            latest = members.table.timestep.eq(timesteps) | (members.table.timestep.lt(timesteps) & members.latest)
-            values = None if tangent is None else tangent[latest.to_numpy()]
-            for name, table in _stratum(members.where(latest), values, by_fold, timesteps, group, atlas, classes):
-                parts[name].append(table)
-    tables = {name: pd.concat(pieces, ignore_index=True) for name, pieces in parts.items()}
-    columns = ["model", "timesteps", "metric", "value", "ci_low", "ci_high", "people", "events"]
-    return tables | {"metrics": tables.get("metrics", pd.DataFrame()).reindex(columns=columns)}
+        models[job._replace(fold=0)][job.fold] = result
+    return dict(sorted(models.items()))
 
 
-def _tangent(scans: Scans) -> np.ndarray:
-    """Tangent values about a whole group's reference. No label goes into it, and no score comes from it."""
-    space = TangentSpace(count_regions(scans.correlation.shape[1]))
+def result_tables(study: Study, signals: Signals, results: Mapping[Job, Arrays]) -> tuple[Tables, Arrays]:
+    """The tables, and every pair's t at each timestep, which comparing two runs needs."""
+    tables, models, edge_t, halves = Tables(), by_fold(results), {}, []
+    for group in GROUPS:
+        own = {job.timesteps: folds for job, folds in models.items() if job.group == group}
+        for timesteps, stratum in _strata(study, signals, group, own).items():
+            if group in HALVES:
+                halves.append(stratum)
+                continue
+            _add_biomarkers(tables, study, stratum, timesteps, group)
+            if group == "all":
+                _add_predictions(tables, study, stratum, timesteps)
+                edge_t[str(timesteps)] = stratum.tests.t.to_numpy(np.float32)
+        if group in SEXES and not own:
+            for timesteps in study.timesteps:
+                tables.add(
+                    "timesteps", pd.DataFrame({"withheld": [study.too_thin(group)]}), timesteps=timesteps, group=group
+                )
+
+    longest = study.timesteps[-1]
+    tables.add("stability", pd.DataFrame(columns=["timesteps", "of", "top", "shared", "chance"]))
+    if halves:
+        rankings = {"regions": [h.strength for h in halves], "edges": [h.tests.t.abs().to_numpy() for h in halves]}
+        for of, (first, second) in rankings.items():
+            tables.add("stability", top_overlap(first, second, _LONGEST_TOP), timesteps=longest, of=of)
+    final = {job.fold: result["features"] for job, result in results.items() if job[:2] == (longest, "all")}
+    add_clinical(tables, signals.table, MAIN_MODEL, final)
+    return tables, edge_t
+
+
+def _strata(
+    study: Study, signals: Signals, group: str, models: Mapping[int, Mapping[int, Arrays]]
+) -> dict[int, _Stratum]:
+    if not models:
+        return {}
+    default = study.settings.preset == "default"
+    # Statistics come from observed frames alone. The reference uses no label, and no score comes from it.
+    scans = signals.scans(in_scope(signals.table, max(models), group))
+    space = TangentSpace(len(study.cohort.atlas))
     space.fit(scans, np.arange(len(scans.table)))
-    return space(scans).numpy()
+    tangent = space(scans).numpy() if default else np.zeros_like(scans.correlation)
+    strata = {}
+    for timesteps, folds in models.items():
+        rows = scans.table.index.isin(latest_scans(scans.table, timesteps).index)
+        latest, values = scans.where(rows), tangent[rows]
+        label, fold = latest.table.label.to_numpy(), latest.table.fold.to_numpy()
+        if not default:
+            np.put_along_axis(values, gather(folds, fold, "edges"), gather(folds, fold, "masked_weights"), axis=1)
+        contributions = gather(folds, fold, "contributions")
+        p_x = np.mean([result["p_x"] for result in folds.values()], axis=0)
+        strength = biomarkers.separation(contributions, label) if default else p_x
+        tests = biomarkers.compare_edges(values, latest.table, adjust=default)
+        strata[timesteps] = _Stratum(latest, folds, values, contributions, p_x, strength, tests)
+    return strata
 
 
-def _stratum(
-    latest: Scans,
-    tangent: np.ndarray | None,
-    by_fold: Mapping[int, Arrays],
-    timesteps: int,
-    group: str,
-    atlas: Atlas,
-    classes: tuple[str, str],
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """One timestep and group's part of each table. ``latest`` has a scan a person; the paper preset has no tangent."""
-    people = latest.table
-    label, fold = people.label.to_numpy(), people.fold.to_numpy()
-    contributions = gather(by_fold, fold, "contributions")
-    p_x = np.mean([result["p_x"] for result in by_fold.values()], axis=0)
-    if tangent is None:
-        scored, strength, values = np.full(len(people), True), p_x, np.zeros_like(latest.correlation)
-        np.put_along_axis(values, gather(by_fold, fold, "edges"), gather(by_fold, fold, "masked_weights"), axis=1)
-    else:
-        scored, values = (people.timestep == timesteps).to_numpy(), tangent
-        strength = biomarkers.separation(contributions, label)
+def _scored(study: Study, stratum: _Stratum, timesteps: int) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
+    """Who is scored, their rows, and each model's probabilities for them."""
+    people = stratum.latest.table
+    scored = performance.is_scored(people, timesteps, study.settings.preset)
+    return scored, people[scored], held_out_probabilities(stratum.by_fold, people.fold.to_numpy(), MAIN_MODEL)[scored]
 
-    probabilities = held_out_probabilities(by_fold, fold, "sde_gnn")[scored]
-    sizes = np.bincount(label[scored], minlength=2)
-    summary = {"people": len(people), "events": label.sum(), "months": people.elapsed.mean()}
-    summary |= {"scored": sizes.sum(), "scored_events": sizes[1]}
-    if sizes.min() >= FEWEST_EVENTS:
-        estimate = auc(label[scored], probabilities.sde_gnn.to_numpy())
-        summary |= {"auc": estimate.value, "ci_low": estimate.ci_low, "ci_high": estimate.ci_high, "withheld": ""}
-    else:
-        summary |= dict.fromkeys(("auc", "ci_low", "ci_high"), np.nan) | {"withheld": too_few(sizes, classes, "scored")}
 
+def _add_biomarkers(tables: Tables, study: Study, stratum: _Stratum, timesteps: int, group: str) -> None:
+    everyone = stratum.latest.table
+    _, people, probabilities = _scored(study, stratum, timesteps)
+    summary = {"people": len(everyone), "events": everyone.label.sum(), "months": everyone.elapsed.mean()}
+    summary |= {"scored": len(people), "scored_events": people.label.sum()}
+    summary |= performance.auc_summary(
+        people.label.to_numpy(), probabilities[MAIN_MODEL].to_numpy(), study.outcomes.classes
+    )
     keys = {"timesteps": timesteps, "group": group}
-    yield "timesteps", pd.DataFrame([keys | summary])
-    yield "regions", _keyed(keys, biomarkers.region_table(atlas.regions.name, strength, p_x))
-    yield "edges", _keyed(keys, biomarkers.edge_table(values, latest, adjust=tangent is not None))
-    if group == "all":
-        yield "predictions", prediction_table(people[scored], probabilities, timesteps)
-        table = biomarkers.contribution_table(people.participant_id[scored], contributions[scored])
-        yield "contributions", table.assign(timesteps=timesteps).iloc[:, [0, 3, 1, 2]]
-        if not summary["withheld"]:
-            yield "metrics", metrics_table(label[scored], probabilities).assign(timesteps=timesteps)
+    tables.add("timesteps", pd.DataFrame([summary]), **keys)
+    tables.add(
+        "regions", biomarkers.region_table(study.cohort.atlas.regions.name, stratum.strength, stratum.p_x), **keys
+    )
+    tables.add("edges", biomarkers.edge_table(stratum.tests.join(biomarkers.mean_correlations(stratum.latest))), **keys)
 
 
-def too_few(sizes: np.ndarray, classes: tuple[str, str], what: str) -> str:
-    found = f"{sizes[0]} {classes[0]} and {sizes[1]} {classes[1]} people"
-    return f"Only {found} can be {what}; each class needs {FEWEST_EVENTS}."
-
-
-def _keyed(keys: dict[str, object], table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(**keys)[[*keys, *table.columns]]
+def _add_predictions(tables: Tables, study: Study, stratum: _Stratum, timesteps: int) -> None:
+    scored, people, probabilities = _scored(study, stratum, timesteps)
+    label, classes = people.label.to_numpy(), study.outcomes.classes
+    tables.add("predictions", prediction_table(people, probabilities, timesteps))
+    contributions = biomarkers.contribution_table(people.participant_id, stratum.contributions[scored])
+    tables.add("contributions", contributions, timesteps=timesteps)
+    tables.add("metrics", performance.model_metrics(label, probabilities, classes), timesteps=timesteps)
+    tables.add("delong", performance.delong_table(label, probabilities, classes), timesteps=timesteps)
+    subgroups = performance.subgroup_table(people, probabilities[MAIN_MODEL].to_numpy(), classes)
+    tables.add("subgroups", subgroups, timesteps=timesteps)
+    differences = pd.DataFrame(columns=["region_a", "region_b", "t", "p", "q", "rank"])
+    if not any(map(study.too_thin, SEXES)):
+        adjust = study.settings.preset == "default"
+        differences = biomarkers.edge_table(
+            biomarkers.compare_sexes(stratum.values, stratum.latest.table, adjust=adjust)
+        )
+    tables.add("sex_differences", differences, timesteps=timesteps)

@@ -11,8 +11,9 @@ _MOST_DIFFUSION = 0.2
 class NeuralSDE(nn.Module):
     """dH = f(H) dt + g(H) dW with diagonal noise, where one small network gives f and g for each row of H."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, noisy: bool = True) -> None:
         super().__init__()
+        self.noisy = noisy
         self.field = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 2 * width))
 
     def drift_and_diffusion(self, state: Tensor) -> tuple[Tensor, Tensor]:
@@ -29,6 +30,6 @@ class NeuralSDE(nn.Module):
         for _ in range(EULER_STEPS):
             drift, diffusion = self.drift_and_diffusion(state)
             state = torch.addcmul(state, drift, step)
-            if self.training:
+            if self.training and self.noisy:
                 state = torch.addcmul(state, diffusion, torch.randn_like(state[0]) * step.sqrt())
         return state

@@ -32,8 +32,9 @@ class Trajectory(nn.Module):
     #: (2,): added at every scan, and at every scan but the first.
     bias: Tensor
 
-    def __init__(self, pairs: int) -> None:
+    def __init__(self, pairs: int, *, with_change: bool = True) -> None:
         super().__init__()
+        self.with_change = with_change
         self.register_buffer("weights", torch.zeros(pairs, 2))
         self.register_buffer("bias", torch.zeros(2))
 
@@ -49,24 +50,22 @@ class Trajectory(nn.Module):
         for batch in graphs.batches(np.arange(len(graphs.first))):
             moved[batch.rows] = change(batch.features, batch)
         moved = moved[examples.row]
-        later = ~np.isin(examples.row, graphs.first)
+        later = ~np.isin(examples.row, graphs.first) & self.with_change
 
         main = fit_direction(level, examples)
         # One term a column: the level, the change along the level's direction, and the change along its own.
         terms = np.zeros((len(level), 3))
         directions, shifts = level.new_zeros(3, level.shape[1]), np.zeros(3)
-        terms[:, 0], directions[0], shifts[0] = (
-            main.cross_fitted(level, examples.inner),
-            main.weights,
-            main.midpoints[-1].item(),
-        )
+        terms[:, 0] = main.cross_fitted(level, examples.inner)
+        directions[0], shifts[0] = main.weights, main.midpoints[-1].item()
         if examples.weight[later].any():
             along = main.cross_fitted(moved, examples.inner) + main.midpoints.cpu().numpy()[examples.inner]
             shifts[1], directions[1] = np.average(along[later], weights=examples.weight[later]), main.weights
             terms[later, 1] = along[later] - shifts[1]
         if np.bincount(examples.label[later & (examples.weight > 0)], minlength=2).min() >= _FEWEST_CHANGES:
-            own = fit_direction(moved[later], examples.where(later))
-            terms[later, 2] = own.cross_fitted(moved[later], examples.inner[later])
+            moved = moved[torch.from_numpy(later)]
+            own = fit_direction(moved, examples.where(later))
+            terms[later, 2] = own.cross_fitted(moved, examples.inner[later])
             directions[2], shifts[2] = own.weights, own.midpoints[-1].item()
 
         scale = fit_scale(terms, examples)

@@ -21,6 +21,7 @@ _ALLOWED = {
     "timesteps": f"numbers from 1 to {MAX_TIMESTEPS}, such as 1,2,6",
     "contrast": "two diagnoses, such as HC:AD",
     "reconstruction": "sde, mean, rnn or brainode",
+    "grid": "timesteps, such as 1,2",
     "repeats": "a whole number from 1",
     "permutations": "a whole number from 0",
     "stages": "two or more diagnoses in order, such as SCI,MCI,ADD",
@@ -40,6 +41,9 @@ class Settings(BaseModel):
     contrast: tuple[str, str] | None = None
     stages: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
     reconstruction: Reconstruction | None = None
+    grid: tuple[int, ...] | None = None
+    #: The name of the cohort that a comparison is also tested on.
+    test_on: str | None = None
     repeats: Annotated[int, Field(ge=1)] | None = None
     permutations: Annotated[int, Field(ge=0)] | None = None
 

@@ -2,11 +2,11 @@
 
 from typing import TypeVar
 
-import numpy as np
 import torch
 from safetensors.numpy import load_file
 from torch import nn
 
+from brainviz.errors import RunError
 from brainviz.runs.run import Run
 from brainviz.runs.writer import Arrays
 
@@ -25,11 +25,18 @@ def unpack_weights(result: Arrays) -> Arrays:
     return {name.removeprefix(_PREFIX): array for name, array in result.items() if name.startswith(_PREFIX)}
 
 
-def read_weights(run: Run, name: str) -> dict[str, np.ndarray]:
-    return load_file(run.path / "weights" / f"{name}.safetensors")
+def read_weights(run: Run, name: str) -> Arrays:
+    file = f"weights/{name}.safetensors"
+    if file not in run.manifest.files:
+        raise RunError(f"The run {run.path} keeps no weights, so it cannot predict. Use one from `brainviz train`.")
+    return load_file(run.path / file)
+
+
+def restore(model: Model, state: Arrays) -> Model:
+    """Give ``model`` a saved state, ready to predict."""
+    model.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
+    return model.eval().requires_grad_(False)
 
 
 def load_model(model: Model, run: Run, name: str) -> Model:
-    """Fill ``model`` from one of a run's weight files, ready to predict."""
-    model.load_state_dict({key: torch.from_numpy(array) for key, array in read_weights(run, name).items()})
-    return model.eval().requires_grad_(False)
+    return restore(model, read_weights(run, name))

@@ -72,8 +72,8 @@ class RunWriter:
         tables = contents.tables | {"atlas": self.cohort.atlas.regions}
         files = {f"{name}.tsv": table_to_text(table).encode() for name, table in tables.items()}
         files |= {f"weights/{name}.safetensors": _to_bytes(arrays) for name, arrays in contents.weights.items()}
-        (self.folder / "weights").mkdir(exist_ok=True)
         for name, data in files.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
             self._write(self.folder / name, data)
         manifest = Manifest(
             format_version=FORMAT_VERSION,
@@ -121,8 +121,9 @@ def begin_run(
     device: str,
     workers: int | None,
     reporter: Reporter | None,
+    other: Cohort | None = None,
 ) -> Iterator[RunWriter]:
-    """Start a run, or resume the unfinished one in ``folder`` if it has the same cohort and settings."""
+    """Start a run, or resume the unfinished one in ``folder`` if it has the same cohorts and settings."""
     if workers is not None and workers < 1:
         raise InputError(f"--jobs must be at least 1, not {workers}.")
     folder = Path(folder).expanduser().resolve()
@@ -135,14 +136,14 @@ def begin_run(
         raise RunError(f"Another process is training {folder}. Wait for it, or choose another --out.") from None
     with lock:
         check_destination(folder)
-        _check_recipe(folder, kind, cohort, settings)
+        _check_recipe(folder, kind, [cohort, other] if other else [cohort], settings)
         yield RunWriter(folder, kind, cohort, settings, device, workers, reporter)
     if (folder / MANIFEST).exists():
         shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
 
 
-def _check_recipe(folder: Path, kind: RunKind, cohort: Cohort, settings: Settings) -> None:
-    data = joblib.hash((cohort.visits.drop(columns="file").to_csv(), [joblib.hash(s) for s in cohort.scans.values()]))
+def _check_recipe(folder: Path, kind: RunKind, cohorts: list[Cohort], settings: Settings) -> None:
+    data = joblib.hash([(c.visits.drop(columns="file").to_csv(), *map(joblib.hash, c.scans.values())) for c in cohorts])
     recipe = f"brainviz {__version__}, {kind}, {settings.model_dump_json(exclude_none=True)}, data {data}"
     file = folder / UNFINISHED / "recipe.txt"
     if not any(file.parent.glob("*.safetensors")):

@@ -1,0 +1,31 @@
+"""Whether a cohort fits a model or another cohort."""
+
+import numpy as np
+
+from brainviz.atlas import Atlas
+from brainviz.cohort.cohort import Cohort
+from brainviz.errors import InputError
+
+
+def check_same_regions(atlas: Atlas, owner: str, cohort: Cohort) -> None:
+    """Refuse a cohort whose regions are not those of ``atlas``, in its order. ``owner`` says whose atlas that is."""
+    fix = "Parcellate all scans with one atlas."
+    if len(cohort.atlas) != len(atlas):
+        raise InputError(
+            f"{cohort.name} has {len(cohort.atlas)} regions, and {owner} has {len(atlas)} ({atlas.name}). {fix}"
+        )
+    ours, theirs = atlas.regions, cohort.atlas.regions
+    apart = np.linalg.norm(atlas.coordinates - cohort.atlas.coordinates, axis=1)
+    # Two tables of one atlas may spell its regions differently, or centre them a few millimetres apart.
+    differing = np.flatnonzero(((ours.atlas_label != theirs.atlas_label) & (apart > 10)) | (apart > 30))
+    if len(differing):
+        first = differing[0]
+        raise InputError(
+            f"Region {first + 1} is {theirs.name[first]} in {cohort.name}, but {ours.name[first]} in {owner}. {fix}"
+        )
+
+
+def shared_scans(cohort: Cohort, other: Cohort) -> int:
+    """How many of the other cohort's scans are also in the first."""
+    ours = {hash(scan.tobytes()) for scan in cohort.scans.values()}
+    return sum(hash(scan.tobytes()) in ours for scan in other.scans.values())
