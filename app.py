@@ -6,7 +6,7 @@ from brainviz.ui.frame import page_file, show_page, show_unexpected
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
 PAGES = {
-    "": [("overview", "Overview", "home")],
+    "": [("overview", "Overview", "home"), ("train", "Train", "model_training")],
     "For clinicians": [
         ("predictions", "Predictions", "monitoring"),
         ("subject", "Subject", "person"),
@@ -17,9 +17,18 @@ PAGES = {
         ("connections", "Connections", "hub"),
         ("networks", "Networks", "grid_on"),
         ("sex", "Sex differences", "wc"),
-        ("train", "Train", "model_training"),
+        ("diagnosis", "Diagnosis", "stethoscope"),
+        ("clinical", "Clinical measures", "labs"),
+        ("manifold_anatomy", "Deviation and axes", "explore"),
+    ],
+    "For reviewers": [
+        ("comparison", "Comparison", "leaderboard"),
+        ("replication", "Replication", "repeat"),
+        ("reconstruction", "Reconstruction", "vital_signs"),
+        ("manifold_comparison", "Manifold controls", "fact_check"),
     ],
 }
+PAGES = {section: [page for page in pages if page_file(page[0]).is_file()] for section, pages in PAGES.items()}
 
 
 def main() -> None:

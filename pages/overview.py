@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from brainviz.ui.overview import cohort_section, run_at_a_glance, way_in
+from brainviz.ui.overview import cohort_section, run_at_a_glance, way_in, ways_to_named_runs
 from brainviz.ui.text import aside, caution, say
 
 st.title("Alzheimer's disease, read from the brain's connections", anchor=False)
@@ -10,6 +10,7 @@ say(
     "One model forecasts progression from repeated fMRI scans. Another places a structural connectome between the "
     "stages. Every score here is held out: it comes from a model that never saw that person."
 )
+ways_to_named_runs()
 
 clinician, researcher, speaker = st.columns(3)
 with clinician:

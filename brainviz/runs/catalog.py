@@ -8,7 +8,7 @@ from pathlib import Path
 
 from brainviz import paths
 from brainviz.errors import InputError, RunError
-from brainviz.runs.run import MANIFEST, UNFINISHED, read_manifest
+from brainviz.runs.run import MANIFEST, UNFINISHED, Manifest, read_manifest
 from brainviz.runs.settings import RunKind
 from brainviz.serve import RUNS_VARIABLE
 
@@ -18,20 +18,34 @@ _DEPTH = 3
 
 @dataclass(frozen=True)
 class Entry:
-    """A folder with a run.json. ``kind`` is None when that cannot be read; `open_run` then says why."""
+    """A folder with a run.json. ``manifest`` is None when that cannot be read; `open_run` then says why."""
 
     path: Path
     label: str
-    kind: RunKind | None
+    manifest: Manifest | None
+
+    @property
+    def kind(self) -> RunKind | None:
+        return self.manifest.kind if self.manifest else None
+
+    @property
+    def contrast(self) -> tuple[str, str] | None:
+        return self.manifest.settings.contrast if self.manifest else None
+
+
+def named_runs() -> list[Path]:
+    """The folders named at start-up."""
+    names = os.environ.get(RUNS_VARIABLE, "").split(os.pathsep)
+    return [Path(name).expanduser().resolve() for name in names if name]
 
 
 def find_runs(opened: Iterable[Path] = ()) -> list[Entry]:
     """The runs named at start-up, the bundled ones, the workspace's, then ``opened``, each under a label of its own.
 
-    Unfinished runs are left out.
+    Unfinished runs are left out. The bundled diagnosis runs follow the other bundled ones, so none is a default.
     """
-    named = [Path(folder) for folder in os.environ.get(RUNS_VARIABLE, "").split(os.pathsep) if folder]
-    candidates = [*named, *_data_folders(paths.PRETRAINED), *_data_folders(paths.workspace()), *opened]
+    bundled = sorted(_data_folders(paths.PRETRAINED), key=lambda folder: _entry(folder).contrast is not None)
+    candidates = [*named_runs(), *bundled, *_data_folders(paths.workspace()), *opened]
     folders = dict.fromkeys(folder.expanduser().resolve() for folder in candidates)
     entries = [_entry(folder) for folder in folders if os.path.isfile(folder / MANIFEST)]  # noqa: PTH113  never raises
     uses = Counter(entry.label for entry in entries)
@@ -68,7 +82,7 @@ def _entry(folder: Path) -> Entry:
     except (RunError, OSError):
         return Entry(folder, f"{folder.name} (cannot be read)", None)
     tags = ["bundled"] * (folder.parent == paths.PRETRAINED) + ["simulated"] * manifest.simulated
-    return Entry(folder, f"{folder.name} ({', '.join(tags)})" if tags else folder.name, manifest.kind)
+    return Entry(folder, f"{folder.name} ({', '.join(tags)})" if tags else folder.name, manifest)
 
 
 def _data_folders(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:

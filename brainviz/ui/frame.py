@@ -1,6 +1,7 @@
 """What surrounds every page: the style, the logo, the title with the run picker, and errors."""
 
 from pathlib import Path
+from typing import NoReturn
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -9,8 +10,9 @@ from brainviz import paths
 from brainviz.errors import InputError
 from brainviz.runs.run import Run
 from brainviz.runs.settings import RunKind
-from brainviz.ui.picker import load_run, pick_run
-from brainviz.ui.text import problem
+from brainviz.ui.kinds import KINDS
+from brainviz.ui.picker import cached_run, pick_run, use_run
+from brainviz.ui.text import note, problem
 
 DISCLAIMER = "Research software, not a medical device."
 _ASSETS = Path(__file__).parent / "assets"
@@ -51,4 +53,23 @@ def title_with_picker(title: str, kind: RunKind) -> Path | None:
 
 def begin(title: str, kind: RunKind) -> Run:
     """A page's first line: draw the title and the picker, and return the run in use."""
-    return load_run(title_with_picker(title, kind), kind)
+    folder = title_with_picker(title, kind)
+    if folder is None:
+        show_how(
+            f"There is no {KINDS[kind].name} run yet. Open a run's folder above, or make one:", KINDS[kind].command
+        )
+    return cached_run(folder)
+
+
+def show_how(text: str, command: str) -> NoReturn:
+    """End a page that has nothing to show with the command that would give it something."""
+    note(text)
+    st.code(command, language=None, wrap_lines=True)
+    st.page_link(page_file("train"), label="Train on a cohort", icon=":material/model_training:")
+    st.stop()
+
+
+def go_to_run(folder: Path, page: str | None = None) -> None:
+    """Make a run the one in use, and open ``page`` or else the first page for its kind."""
+    kind = use_run(folder).manifest.kind
+    st.switch_page(page_file(page or KINDS[kind].page))

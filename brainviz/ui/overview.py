@@ -8,21 +8,33 @@ from brainviz.figures.edges import edge_brains
 from brainviz.figures.manifold import manifold_map
 from brainviz.figures.performance import MAIN_MODELS
 from brainviz.figures.selection import significant_edges
+from brainviz.runs.catalog import named_runs
 from brainviz.runs.run import Run
 from brainviz.runs.settings import RunKind
 from brainviz.ui import findings
 from brainviz.ui.biomarkers import panels_of
 from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
 from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
-from brainviz.ui.frame import page_file
-from brainviz.ui.picker import load_run, pick_run
-from brainviz.ui.text import aside, problem
+from brainviz.ui.frame import go_to_run, page_file
+from brainviz.ui.kinds import KINDS
+from brainviz.ui.picker import known_runs, load_run, pick_run
+from brainviz.ui.text import aside, note, problem
 
 
 def way_in(page: str, label: str, icon: str, text: str) -> None:
     with st.container(key=f"way-{page}", height="stretch"):
         st.page_link(page_file(page), label=label, icon=icon)
         aside(text)
+
+
+def ways_to_named_runs() -> None:
+    """Lead to each run named at start-up whose kind this page does not show."""
+    for index, entry in enumerate(known_runs()):
+        if entry.path in named_runs() and entry.kind and entry.kind not in MAIN_MODELS:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                note(f"The {KINDS[entry.kind].name} run {entry.label} has a page of its own.")
+                if st.button("Show it", key=f"named-{index}", type="primary", icon=":material/arrow_forward:"):
+                    go_to_run(entry.path)
 
 
 def run_at_a_glance(kind: RunKind) -> Run | None:

@@ -5,28 +5,33 @@ from pathlib import Path
 import streamlit as st
 
 from brainviz.errors import RunError
-from brainviz.runs.catalog import find_runs
+from brainviz.runs.catalog import Entry, find_runs
 from brainviz.runs.run import Run, open_run
 from brainviz.runs.settings import RunKind
+from brainviz.ui.kinds import KINDS
 from brainviz.ui.text import note, problem
+
+
+def known_runs() -> list[Entry]:
+    return find_runs(_opened())
 
 
 def pick_run(kind: RunKind) -> Path | None:
     """Draw the picker, and return the chosen folder. None if there is no run of this kind."""
-    entries = [entry for entry in find_runs(_opened()) if entry.kind in (kind, None)]
+    entries = [entry for entry in known_runs() if entry.kind in (kind, None)]
     labels = {str(entry.path): entry.label for entry in sorted(entries, key=lambda entry: entry.kind is None)}
     chosen = st.session_state.get(f"run-{kind}")
     widget = f"picker-{kind}"
     st.session_state[widget] = chosen if chosen in labels else next(iter(labels), None)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         folder = st.selectbox(
-            f"{kind.capitalize()} run",
+            f"{KINDS[kind].name.capitalize()} run",
             labels,
             format_func=labels.__getitem__,
             key=widget,
             on_change=lambda: st.session_state.update({f"run-{kind}": st.session_state[widget]}),
             label_visibility="collapsed",
-            placeholder=f"No {kind} run yet",
+            placeholder=f"No {KINDS[kind].name} run yet",
             icon=":material/database:",
         )
         with st.popover("Open", help="Open a run from any folder"):
@@ -36,7 +41,7 @@ def pick_run(kind: RunKind) -> Path | None:
 
 def use_run(folder: Path) -> Run:
     """Make a run the one in use for its kind. Raises RunError unless it is finished and whole."""
-    run = _open(folder)
+    run = cached_run(folder)
     _opened().append(run.path)
     st.session_state[f"run-{run.manifest.kind}"] = str(run.path)
     return run
@@ -44,8 +49,9 @@ def use_run(folder: Path) -> Run:
 
 def load_run(folder: Path | None, kind: RunKind) -> Run:
     if folder is None:
-        raise RunError(f"There is no {kind} run yet. Make one on the Train page, or open a run's folder above.")
-    return _open(folder)
+        name, _, command = KINDS[kind]
+        raise RunError(f"There is no {name} run yet. Open a run's folder above, or make one with: {command}")
+    return cached_run(folder)
 
 
 def _opened() -> list[Path]:
@@ -54,7 +60,7 @@ def _opened() -> list[Path]:
 
 def _folder_form(kind: RunKind) -> None:
     with st.form(f"open-{kind}", border=False, width=380):
-        typed = st.text_input("Run folder", placeholder="A folder that brainviz train wrote").strip()
+        typed = st.text_input("Run folder", placeholder="A folder that brainviz wrote").strip()
         if not (st.form_submit_button("Open this run", type="primary") and typed):
             return
     try:
@@ -64,10 +70,11 @@ def _folder_form(kind: RunKind) -> None:
         return
     if found == kind:
         st.rerun()
-    note(f"That is a {found} run. It is now in use on the {found} pages.")
+    note(f"That is a {KINDS[found].name} run. It is now in use on the pages for that kind.")
 
 
-def _open(folder: Path) -> Run:
+def cached_run(folder: Path) -> Run:
+    """Open a run without making it the one in use."""
     try:
         folder = folder.expanduser()
         files = [*folder.glob("*"), *folder.glob("weights/*")]

@@ -4,11 +4,9 @@ import streamlit as st
 
 from brainviz.runs.background import State, Training, find_trainings
 from brainviz.runs.progress import read_progress
-from brainviz.ui.frame import page_file
-from brainviz.ui.picker import use_run
+from brainviz.ui.frame import go_to_run
+from brainviz.ui.kinds import KINDS
 from brainviz.ui.text import Fact, aside, facts, problem
-
-_RESULT_PAGES = {"progression": "predictions", "manifold": "manifold"}
 
 
 def follow_trainings() -> None:
@@ -26,7 +24,8 @@ def _cards(live: bool) -> None:
     for training, state in trainings:
         with st.container(border=True):
             request = training.request
-            facts([Fact(f"{request.kind.capitalize()} · {state}", request.out.name, f"from {request.cohort.name}")])
+            kind = KINDS[request.kind].name.capitalize()
+            facts([Fact(f"{kind} · {state}", request.out.name, f"from {request.cohort.name}")])
             if state == "failed":
                 problem(training.failure())
             elif state != "finished":
@@ -60,5 +59,5 @@ def _actions(training: Training, state: State) -> None:
         label = "Resume" if state == "stopped" else "Try again"
         st.button(label, key=f"resume-{key}", icon=":material/play_arrow:", on_click=training.resume)
     elif st.button("Open the result", key=f"result-{key}", type="primary", icon=":material/arrow_forward:"):
-        st.switch_page(page_file(_RESULT_PAGES[use_run(training.request.out).manifest.kind]))
+        go_to_run(training.request.out)
     st.button("Dismiss", key=f"dismiss-{key}", help="Take it off this list. The run stays.", on_click=training.forget)

@@ -38,7 +38,7 @@ class Dashboard:
 
     def go(self, title):
         heading = self.page.locator("h1").inner_text()
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
         expect(self.page.locator("h1")).not_to_have_text(heading)
         self.settle()
 
