@@ -20,8 +20,9 @@ _MEASURES = {
 def describe(cohort: Cohort) -> str:
     """What a cohort holds, in one sentence."""
     people = cohort.visits.participant_id.nunique()
+    unmarked = cohort.simulated and "simulated" not in cohort.name.casefold()
     return (
-        f"{cohort.name}{' (simulated)' if cohort.simulated else ''}: {people:,} people, "
+        f"{cohort.name}{' (simulated)' if unmarked else ''}: {people:,} people, "
         f"{len(cohort.visits):,} visits and {len(cohort.scans):,} {cohort.kind} scans "
         f"of {len(cohort.atlas)} regions ({cohort.atlas.name})."
     )
