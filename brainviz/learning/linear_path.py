@@ -24,16 +24,24 @@ _SOLVER_STEPS = 40
 
 
 class Direction(NamedTuple):
-    #: (pairs,), from every training row.
-    weights: Tensor
-    #: (inner folds, pairs), each from the rows outside that inner fold.
+    """One fit for each inner fold, from the rows outside it. Anyone else is scored by the mean of these fits."""
+
+    #: (inner folds, pairs)
     inner_weights: Tensor
-    #: (inner folds + 1,): the score midway between unseen people of the classes, for each inner fold and then all.
-    midpoints: Tensor
+    #: (inner folds,): the score midway between unseen people of the two classes.
+    inner_midpoints: Tensor
+
+    @property
+    def weights(self) -> Tensor:
+        return self.inner_weights.mean(0)
+
+    @property
+    def midpoint(self) -> Tensor:
+        return self.inner_midpoints.mean()
 
     def cross_fitted(self, x: Tensor, inner: np.ndarray) -> np.ndarray:
         """Score each training row of ``x`` with the weights that never saw it."""
-        return (x @ self.inner_weights.T - self.midpoints[:-1]).cpu().numpy()[np.arange(len(x)), inner]
+        return (x @ self.inner_weights.T - self.inner_midpoints).cpu().numpy()[np.arange(len(x)), inner]
 
 
 def fit_direction(x: Tensor, examples: Examples) -> Direction:
@@ -43,26 +51,27 @@ def fit_direction(x: Tensor, examples: Examples) -> Direction:
     """
     label, weight, inner = (torch.tensor(a, device=x.device) for a in (examples.label, examples.weight, examples.inner))
     sign, weight = (2 * label - 1).float(), weight.float()
-    folds = int(inner.max()) + 1
-    # One column for each inner fold and a last one for all rows, each giving half of its weight to either class.
-    share = weight[:, None] * (inner[:, None] != torch.arange(folds + 1, device=x.device))
-    share = share / torch.stack([share[label == side].sum(0) for side in (0, 1)])[label].clamp_min(1e-12) / 2
+
+    def halved(shares: Tensor) -> Tensor:
+        """Give half of each column's weight to either class."""
+        return shares / torch.stack([shares[label == side].sum(0) for side in (0, 1)])[label].clamp_min(1e-12) / 2
+
+    share = halved(weight[:, None] * (inner[:, None] != torch.arange(int(inner.max()) + 1, device=x.device)))
     centre, difference = share.T @ x, (share * sign[:, None]).T @ x
     penalty = x.new_tensor(_PENALTIES)[:, None, None] * x.shape[1] / weight.sum()
     weights = _ridge(x, share, centre, difference, _priors(difference / x.std(0).clamp_min(1e-12)), penalty)
 
-    midpoints = (weights * centre).sum(-1)
+    midpoints, overall = (weights * centre).sum(-1), halved(weight)
     scores = (torch.einsum("rp,cfp->crf", x, weights) - midpoints[:, None])[:, torch.arange(len(x)), inner]
     # A fit hugs the smaller class, so people it never saw drift toward the larger. Centre on where they land.
-    drift = scores @ share[:, -1]
+    drift = scores @ overall
     scores, midpoints = scores - drift[:, None], midpoints + drift[:, None]
-    spread = _spread(scores, share[:, -1])
-    fit = (scores @ (share[:, -1] * sign) / spread).clamp(0, 0.999)
+    spread = _spread(scores, overall)
+    fit = (scores @ (overall * sign) / spread).clamp(0, 0.999)
     # The Gaussian likelihood of each fit, tempered by half because the inner folds' errors are not independent.
     blend = torch.softmax(-0.25 * weight.sum() * torch.log1p(-(fit**2)), 0) / spread
-    blend = blend / _spread(blend @ scores, share[:, -1])
-    weights = torch.einsum("c,cfp->fp", blend, weights)
-    return Direction(weights[-1], weights[:-1], blend @ midpoints)
+    blend = blend / _spread(blend @ scores, overall)
+    return Direction(torch.einsum("c,cfp->fp", blend, weights), blend @ midpoints)
 
 
 def fit_scale(scores: np.ndarray, examples: Examples) -> np.ndarray:

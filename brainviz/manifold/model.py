@@ -93,7 +93,7 @@ class ManifoldModel(nn.Module):
         direction = fit_direction(features, examples)
         scores = direction.cross_fitted(features, examples.inner)
         scale = float(fit_scale(scores[:, None], examples)[0])
-        self.weights, self.bias = scale * direction.weights, -scale * direction.midpoints[-1]
+        self.weights, self.bias = scale * direction.weights, -scale * direction.midpoint
         return scale * scores
 
     @torch.no_grad()

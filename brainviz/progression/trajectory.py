@@ -57,16 +57,16 @@ class Trajectory(nn.Module):
         terms = np.zeros((len(level), 3))
         directions, shifts = level.new_zeros(3, level.shape[1]), np.zeros(3)
         terms[:, 0] = main.cross_fitted(level, examples.inner)
-        directions[0], shifts[0] = main.weights, main.midpoints[-1].item()
+        directions[0], shifts[0] = main.weights, main.midpoint.item()
         if examples.weight[later].any():
-            along = main.cross_fitted(moved, examples.inner) + main.midpoints.cpu().numpy()[examples.inner]
+            along = main.cross_fitted(moved, examples.inner) + main.inner_midpoints.cpu().numpy()[examples.inner]
             shifts[1], directions[1] = np.average(along[later], weights=examples.weight[later]), main.weights
             terms[later, 1] = along[later] - shifts[1]
         if np.bincount(examples.label[later & (examples.weight > 0)], minlength=2).min() >= _FEWEST_CHANGES:
             moved = moved[torch.from_numpy(later)]
             own = fit_direction(moved, examples.where(later))
             terms[later, 2] = own.cross_fitted(moved, examples.inner[later])
-            directions[2], shifts[2] = own.weights, own.midpoints[-1].item()
+            directions[2], shifts[2] = own.weights, own.midpoint.item()
 
         scale = fit_scale(terms, examples)
         weights = directions * level.new_tensor(scale)[:, None]

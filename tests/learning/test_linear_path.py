@@ -39,8 +39,10 @@ def test_with_one_diffuse_prior_the_direction_is_ridge_regression(monkeypatch):
     monkeypatch.setattr(linear_path, "_PENALTIES", (1.0,))
     monkeypatch.setattr(linear_path, "_priors", lambda z: torch.ones_like(z)[None])
     x, examples = sample(0, (50, 20), 0.5)
-    expected = Ridge(alpha=PAIRS).fit(x, examples.label, sample_weight=examples.weight).coef_
-    assert np.corrcoef(linear_path.fit_direction(x, examples).weights, expected)[0, 1] > 0.999
+    expected = (
+        Ridge(alpha=PAIRS).fit(x, examples.label, sample_weight=examples.weight * (examples.inner != 0) / 0.8).coef_
+    )
+    assert np.corrcoef(linear_path.fit_direction(x, examples).inner_weights[0], expected)[0, 1] > 0.999
 
 
 def test_a_focal_effect_gets_the_largest_weights():
@@ -59,7 +61,7 @@ def test_cross_fitted_scores_of_noise_separate_nothing():
 def test_unseen_people_fall_either_side_of_zero_when_classes_are_uneven():
     directions = [linear_path.fit_direction(*sample(seed, (200, 25), 0.6)) for seed in range(8)]
     x, unseen = sample(99, (300, 300), 0.6)
-    positive = np.mean([(x @ d.weights > d.midpoints[-1]).numpy() for d in directions], axis=0)
+    positive = np.mean([(x @ d.weights > d.midpoint).numpy() for d in directions], axis=0)
     assert positive[unseen.label == 1].mean() == pytest.approx(1 - positive[unseen.label == 0].mean(), abs=0.1)
 
 

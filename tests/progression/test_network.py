@@ -74,7 +74,7 @@ def test_graphs_hold_the_top_tenth_of_correlations(model, series):
 
 def test_the_batched_network_equals_sparse_pyg_one_person_at_a_time(model, series):
     graphs, net = model.graphs(scans_of(series)), model.network
-    convolution, expected = GCNConv(16, 16, bias=False), []
+    convolution, state, expected = GCNConv(16, 16, bias=False), net.start, []
     convolution.lin.weight.data = torch.eye(16)
     for row in range(9):
         x = graphs.features[row] if model.trajectory is None else to_matrices(graphs.features[row][None])[0]
