@@ -49,11 +49,8 @@ class Template(NamedTuple):
     def holds(self, scan: np.ndarray) -> bool:
         return bool(np.isclose(self.signatures, _terms(scan, self.unit).sum(axis=1), rtol=1e-6).all(axis=1).any())
 
-    def compare(self, scan: np.ndarray, regions: int, without: np.ndarray | None = None) -> np.ndarray:
-        """Each region's mean −log10 p and mean z, (2, regions), against the template ``without`` one member's scan.
-
-        An edge counts by the share of the template that has it, so one that nobody there has counts for nothing.
-        """
+    def scores(self, scan: np.ndarray, without: np.ndarray | None = None) -> np.ndarray:
+        """Each edge's z, and the share of the template that has it, (2, pairs), ``without`` one member's scan."""
         people = len(self.signatures) - (without is not None)
         present, mean, square = (self.sums - (0 if without is None else _terms(without, self.unit))) / people
         scatter = np.maximum(square - mean**2, 0) * people
@@ -61,12 +58,20 @@ class Template(NamedTuple):
         typical = np.median(varying) / (people - 1) if len(varying) else 1.0
         variance = (scatter + _PRIOR_PEOPLE * typical) / (people - 1 + _PRIOR_PEOPLE) * (1 + 1 / people)
         z = np.clip((log_weights(scan, self.unit) - mean) / np.sqrt(variance), -_MOST_Z, _MOST_Z)
-        ends = np.triu_indices(regions, 1)
-        edges, *totals = (
-            sum(np.bincount(end, present * value, regions) for end in ends)
-            for value in (1, -np.log10(erfc(np.abs(z) / np.sqrt(2))), z)
-        )
-        return np.array(totals) / np.maximum(edges, max(_FEWEST_EDGES * float(np.median(edges)), 1))
+        return np.stack([z, present])
+
+
+def by_region(scores: np.ndarray, regions: int) -> np.ndarray:
+    """Each region's mean −log10 p and mean z, (2, regions), from `Template.scores`.
+
+    An edge counts by the share of the template that has it, so one that nobody there has counts for nothing.
+    """
+    (z, present), ends = scores, np.triu_indices(regions, 1)
+    edges, *totals = (
+        sum(np.bincount(end, present * value, regions) for end in ends)
+        for value in (1, -np.log10(erfc(np.abs(z) / np.sqrt(2))), z)
+    )
+    return np.array(totals) / np.maximum(edges, max(_FEWEST_EDGES * float(np.median(edges)), 1))
 
 
 def deviation_tables(
@@ -76,18 +81,20 @@ def deviation_tables(
     members = scans[scans.diagnosis == stages[0]].drop_duplicates("participant_id")
     template = Template.fit(pairs[members.index])
     own = {person: pairs[row] for row, person in members.participant_id.items()}
-    maps = [template.compare(pairs[row], len(atlas), own.get(person)) for row, person in scans.participant_id.items()]
-    each = scans[["participant_id", "months", "diagnosis"]].merge(atlas.regions.region, how="cross")
-    each["deviation"], each["change"] = np.concatenate(maps, axis=1)
-
-    people = each.groupby(["diagnosis", "region", "participant_id"])[["deviation", "change"]].mean()
-    means = people.groupby(["diagnosis", "region"]).mean()
-    usual = means.deviation[stages[0]].to_numpy()
-    by_stage = {stage: _map(atlas, *means.loc[stage].to_numpy().T, template=usual) for stage in stages[1:]}
-    return template._asdict(), {
-        "deviations": pd.concat(by_stage, names=["stage"]).reset_index("stage"),
-        "scan_deviations": each.drop(columns="diagnosis").round({"deviation": 3, "change": 3}),
-    }
+    by_person = scans.groupby(["diagnosis", "participant_id"]).months
+    weight = 1 / by_person.transform("size") / scans.groupby("diagnosis").participant_id.transform("nunique")
+    # A stage's map is that of its mean connectome. The mean of its people's maps would be mostly their own quirks.
+    means = {stage: np.zeros((2, pairs.shape[1])) for stage in stages[1:]}
+    maps = []
+    for scan in scans.itertuples():
+        scores = template.scores(pairs[scan.Index], own.get(scan.participant_id))
+        maps.append(by_region(scores, len(atlas)))
+        if scan.diagnosis in means:
+            means[scan.diagnosis] += weight[scan.Index] * scores
+    each = scans[["participant_id", "months"]].merge(atlas.regions.region, how="cross")
+    each["deviation"], each["change"] = np.concatenate(maps, axis=1).round(3)
+    by_stage = pd.concat({stage: _map(atlas, scores) for stage, scores in means.items()}, names=["stage"])
+    return template._asdict(), {"deviations": by_stage.reset_index("stage"), "scan_deviations": each}
 
 
 def scan_deviation(run: Run, scan: np.ndarray) -> pd.DataFrame:
@@ -109,7 +116,7 @@ def scan_deviation(run: Run, scan: np.ndarray) -> pd.DataFrame:
             f"({run.atlas.name}). Parcellate the scan with the run's atlas, whose regions are in its atlas.tsv."
         )
     template, pairs = Template(**load_file(run.path / _FILE)), scan[np.triu_indices(regions, 1)]
-    return _map(run.atlas, *template.compare(pairs, regions, pairs if template.holds(pairs) else None))
+    return _map(run.atlas, template.scores(pairs, pairs if template.holds(pairs) else None))
 
 
 def _terms(scan: np.ndarray, unit: np.ndarray) -> np.ndarray:
@@ -117,7 +124,8 @@ def _terms(scan: np.ndarray, unit: np.ndarray) -> np.ndarray:
     return np.stack([logs > 0, logs, logs**2])
 
 
-def _map(atlas: Atlas, deviation: np.ndarray, change: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
-    table = atlas.regions[["region", "name"]].assign(deviation=deviation, change=change, **more)
+def _map(atlas: Atlas, scores: np.ndarray) -> pd.DataFrame:
+    deviation, change = by_region(scores, len(atlas))
+    table = atlas.regions[["region", "name"]].assign(deviation=deviation, change=change)
     table = table.sort_values("deviation", ascending=False, kind="stable", ignore_index=True)
     return table.assign(rank=table.index + 1)
