@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from brainviz.figures.performance import METRIC_NAMES, metric_by_timestep, roc_curves
+from brainviz.figures.performance import metric_by_timestep, roc_curves
 from brainviz.ui import controls, findings
 from brainviz.ui.charts import box, chart, download, pixels, rest_of_screen
 from brainviz.ui.frame import begin
@@ -21,7 +21,7 @@ with controls.toolbar():
         caution(findings.withheld_metrics(timesteps[timesteps["timesteps"] == step]))
     else:
         facts(findings.metric_facts(measured, "sde_gnn"))
-note(findings.verdict(measured, "sde_gnn"))
+note(findings.verdict(measured, "sde_gnn", run.table("delong")))
 
 height = rest_of_screen(290)
 left, right = st.columns(2, gap="medium")
@@ -46,9 +46,7 @@ say(
 caution(findings.withheld_metrics(timesteps))
 if len(metrics):
     with controls.toolbar():
-        metric = st.segmented_control(
-            "Metric", METRIC_NAMES, default="auc", format_func=METRIC_NAMES.__getitem__, required=True
-        )
+        metric = controls.metric()
         download(metrics, run, "metrics", "Download metrics")
     chart(metric_by_timestep(metrics, metric, "sde_gnn", steps), run, "metrics", pixels(440 if len(steps) > 1 else 320))
     aside(findings.SIMPLE_MODELS_EXPLAINED)

@@ -1,38 +1,53 @@
-"""Regions, connections and networks for females and males, side by side."""
+"""Females and males side by side, the test of their difference, and performance by sex and site."""
 
 import streamlit as st
 
-from brainviz.ui import controls, findings
-from brainviz.ui.biomarkers import HOW_TO_READ, edges_view, networks_view, panels_of, pick_panels, regions_view
+from brainviz.figures.panels import INTERACTION, interaction_panel
+from brainviz.figures.subgroups import scan_counts, scans_per_person, subgroup_aucs
+from brainviz.ui import controls, findings, verdicts
+from brainviz.ui.biomarkers import HOW_TO_READ, VIEWS, panels_of, pick_panels
+from brainviz.ui.charts import chart, download, pixels
 from brainviz.ui.frame import begin, page_file
-from brainviz.ui.text import aside, note
-
-VIEWS = {"Regions": regions_view, "Connections": edges_view, "Networks": networks_view}
+from brainviz.ui.text import aside, note, say
 
 run = begin("Females and males", "progression")
-panels = panels_of(run, ("F", "M"))
-if not any(panel.analysed for panel in panels):
+panels, differences, visits = panels_of(run, ("F", "M")), run.table("sex_differences"), run.table("visits")
+if any(panel.analysed for panel in panels):
+    left, right = st.columns((1, 2.6), vertical_alignment="center")
+    with left:
+        view = controls.choice("View", VIEWS, "sex-view", start="Connections", label_visibility="collapsed")
+    with (bar := controls.toolbar()):
+        panels = pick_panels(panels, "sex", start_with_all=False)
+    steps = sorted({panel.timesteps for panel in panels})
+    with right:
+        note(verdicts.sexes_differ(differences, steps, controls.fdr_in_use()))
+    if view != "Regions" and len(steps) == 1 and steps[0] in set(differences["timesteps"]):
+        panels = [*panels, interaction_panel(panels)]
+    VIEWS[view](run, panels, bar, 228)
+    aside(
+        f"{HOW_TO_READ[view]} Each sex has its own models and tests, drawn on shared scales. A finding in one sex and "
+        f"not the other is no test of a difference, as the larger group finds more: “{INTERACTION}” is that test. "
+        f"{findings.edge_adjustment(run.manifest, visits)}"
+    )
+    download(differences, run, "sex-differences", "Download the group × sex tests")
+else:
     note(f"{findings.skipped(panels)} This view needs a sex column in visits.tsv, and both classes within a sex.")
     st.page_link(page_file("connections"), label="See everyone together", icon=":material/hub:")
-    st.stop()
+    steps = [panels[0].timesteps]
 
-left, right = st.columns((1, 2.6), vertical_alignment="center")
+st.header("Does it work as well for everyone?", anchor=False)
+subgroups, counts = run.table("subgroups"), scan_counts(visits)
+shown = subgroups[subgroups["timesteps"] == steps[0]]
+height = pixels(max(330, 100 + 26 * len(shown)))
+left, right = st.columns((1.3, 1), gap="medium")
 with left:
-    view = st.segmented_control(
-        "View",
-        VIEWS,
-        default="Connections",
-        required=True,
-        label_visibility="collapsed",
-        key="sex-view",
-        persist_state="session",
-    )
+    if shown.empty:
+        say("Performance by sex and site needs a sex or a site column in visits.tsv.")
+    else:
+        chart(subgroup_aucs(shown), run, "subgroups", height)
+        aside("The model for everyone, scored within each subgroup. One with too few of either class is withheld.")
+        download(subgroups, run, "subgroups")
 with right:
-    aside(
-        "Each sex has its own models and tests, drawn on shared scales. A finding in one sex and not the other is "
-        "not itself a test of a difference: the larger group finds more."
-    )
-with (bar := controls.toolbar()):
-    panels = pick_panels(panels, "sex", start_with_all=False)
-VIEWS[view](run, panels, bar, above=228)
-aside(HOW_TO_READ[view])
+    chart(scans_per_person(counts), run, "scans", height)
+    aside("Every scan counts here, those after progression too. Later timesteps rest on the people at the right.")
+    download(counts, run, "scans-per-person")

@@ -32,9 +32,9 @@ def edge_brains(
     drawn = top_edges(significant, top)
     counts = [_count(len(panel.rows(drawn)), len(panel.rows(significant))) for panel in panels]
     headings = ["" if inset else p.heading(count, short=columns > 3) for p, count in zip(panels, counts, strict=True)]
-    figure, brains = glass_grid(title, headings, TWO_VIEWS if inset else views_for(columns), columns)
+    figure, brains = glass_grid(title, headings, TWO_VIEWS if inset else views_for(columns, len(panels)), columns)
     colours = network_colours(atlas.networks)
-    large = len(panels) <= 2 and not inset
+    large = len(panels) <= 3 and not inset
     styled = drawn.assign(
         colour=_edge_colours(drawn, colours),
         width=_edge_widths(drawn["t"].abs()) * (1.35 if large else 1),
@@ -72,10 +72,8 @@ def _edge_widths(size: pd.Series) -> np.ndarray:
 
 def _hover(edge: pd.Series, classes: tuple[str, str]) -> str:
     ends = "<br>".join(f"<b>{plain(edge[f'name_{end}'])}</b>  {plain(edge[f'atlas_label_{end}'])}" for end in "ab")
-    return (
-        f"{ends}<br>t = {edge['t']:.1f}, q = {edge['q']:.2g}<br>"
-        f"Mean r: {edge['r_0']:.2f} {plain(classes[0])}, {edge['r_1']:.2f} {plain(classes[1])}"
-    )
+    means = f"<br>Mean r: {edge['r_0']:.2f} {plain(classes[0])}, {edge['r_1']:.2f} {plain(classes[1])}"
+    return f"{ends}<br>t = {edge['t']:.1f}, q = {edge['q']:.2g}{means if pd.notna(edge['r_0']) else ''}"
 
 
 def _lines(edges: pd.DataFrame, regions: pd.DataFrame, slot: Slot) -> pd.DataFrame:

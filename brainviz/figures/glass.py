@@ -69,7 +69,7 @@ def glass_grid(
             )
     slots = [slot for brain in brains for slot in brain]
     rows = ceil(len(headings) / columns)
-    top = _HEIGHT / 2 + (_HEADING * 0.8 if labels else 0)
+    top = _HEIGHT / 2 + (_HEADING * (0.8 if rows > 1 else 0.5) if labels else 0)
     bottom = -(rows - 1) * (_HEIGHT + _HEADING) - _HEIGHT / 2
     # Constraining the range instead would shrink the brains a little more at each resize.
     axis = {"visible": False, "constrain": "domain"}

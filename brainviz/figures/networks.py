@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.figures.panels import Panel, grid_columns
-from brainviz.figures.theme import GRID, INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain
+from brainviz.figures.theme import GRID, INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain, share
 
 
 def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Panel], title: str) -> go.Figure:
@@ -46,14 +46,14 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
             "constrain": "domain",
         }
         figure.layout[f"xaxis{suffix}"] = ticks | {
-            "domain": _share(column, columns, 0.016 if columns > 3 else 0.06),
+            "domain": share(column, columns, 0.016 if columns > 3 else 0.06),
             "anchor": axes["yaxis"],
             "range": (-0.5, len(networks) - 0.5),
             "tickangle": -90 if columns > 3 else None,
             "showticklabels": columns <= 3 or row == rows - 1,
         }
         figure.layout[f"yaxis{suffix}"] = ticks | {
-            "domain": _share(rows - 1 - row, rows, 0.2),
+            "domain": share(rows - 1 - row, rows, 0.2),
             "anchor": axes["xaxis"],
             "range": (len(networks) - 0.5, -0.5),
             "scaleanchor": axes["xaxis"] if rows == 1 else None,
@@ -73,11 +73,6 @@ def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Pane
             font={"color": INK},
         )
     return figure
-
-
-def _share(index: int, count: int, gap: float) -> tuple[float, float]:
-    size = (1 - gap * (count - 1)) / count
-    return index * (size + gap), min(index * (size + gap) + size, 1)
 
 
 def _draw_matrix(

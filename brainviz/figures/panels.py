@@ -1,6 +1,6 @@
 """One panel for each timestep and group: its heading, and how a set of them is laid out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -8,11 +8,16 @@ from brainviz.figures.glass import ONE_VIEW, THREE_VIEWS, TWO_VIEWS, View
 from brainviz.figures.theme import CAUTION, MUTED, plain
 
 GROUP_NAMES = {"all": "Everyone", "F": "Females", "M": "Males"}
+#: The group of the test of a difference between the sexes.
+INTERACTION = "Group × sex"
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A row of timesteps.tsv. ``analysed`` is false for a stratum too thin to have regions or edges."""
+    """A row of timesteps.tsv. ``analysed`` is false for a stratum too thin to have regions or edges.
+
+    A group that is not one of `GROUP_NAMES`, such as a contrast, is shown under its own name.
+    """
 
     timesteps: int
     group: str
@@ -31,9 +36,9 @@ class Panel:
         return table[(table["timesteps"] == self.timesteps) & (table["group"] == self.group)]
 
     def title(self, short: bool = False) -> str:
-        parts = [] if self.group == "all" else [GROUP_NAMES[self.group]]
+        parts = [] if self.group == "all" else [GROUP_NAMES.get(self.group, self.group)]
         parts.append(f"T{self.timesteps}" if short else f"Timestep {self.timesteps}")
-        if pd.notna(self.months):
+        if pd.notna(self.months) and self.group in GROUP_NAMES:
             parts.append(f"{self.months:.0f} {'mo' if short else 'months'}")
         return " · ".join(parts)
 
@@ -42,7 +47,7 @@ class Panel:
         if not self.analysed:
             detail, caution = "too few people", True
         style = f"font-size:13px;color:{CAUTION if caution else MUTED}"
-        return f"<b>{self.title(short)}</b><br><span style='{style}'>{plain(detail)}</span>"
+        return f"<b>{plain(self.title(short))}</b><br><span style='{style}'>{plain(detail)}</span>"
 
 
 def make_panels(timesteps: pd.DataFrame, regions: pd.DataFrame, groups: tuple[str, ...] = ("all",)) -> list[Panel]:
@@ -58,6 +63,11 @@ def make_panels(timesteps: pd.DataFrame, regions: pd.DataFrame, groups: tuple[st
     ]
 
 
+def interaction_panel(sexes: list[Panel]) -> Panel:
+    """The panel that tests the difference between one timestep's two sexes."""
+    return replace(sexes[0], group=INTERACTION, people=sum(panel.people for panel in sexes), analysed=True)
+
+
 def grid_columns(panels: list[Panel]) -> int:
     """Groups go side by side at one timestep, and take a row each over several."""
     steps = len({panel.timesteps for panel in panels})
@@ -66,6 +76,8 @@ def grid_columns(panels: list[Panel]) -> int:
     return 2 if len(panels) == 4 else min(len(panels), 3)
 
 
-def views_for(columns: int) -> tuple[View, ...]:
-    """As many views of each brain as the width of a page allows."""
+def views_for(columns: int, panels: int) -> tuple[View, ...]:
+    """The views of each brain that fill a page best."""
+    if panels == 3:
+        return ONE_VIEW
     return THREE_VIEWS if columns == 1 else TWO_VIEWS if columns <= 3 else ONE_VIEW

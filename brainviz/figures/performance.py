@@ -4,24 +4,62 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from brainviz.figures.theme import ACCENT, AMBER, FAINT, GREEN, INK, MUTED, PINK, SKY, new_figure, plain, translucent
+from brainviz.figures.forest import DOTTED, error_bars, forest, with_interval
+from brainviz.figures.theme import (
+    ACCENT,
+    AMBER,
+    FAINT,
+    GREEN,
+    MUTED,
+    PINK,
+    SKY,
+    VERMILION,
+    new_figure,
+    plain,
+    translucent,
+)
 
 MAIN_MODELS = {"progression": "sde_gnn", "manifold": "gin_gat"}
 METRIC_NAMES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 _MODELS = {
     "sde_gnn": ("SDE-GNN", ACCENT),
     "gin_gat": ("GIN + GAT", ACCENT),
+    "sde_gnn_paper": ("SDE-GNN as printed", "#7f92c4"),
+    "braingnn": ("BrainGNN", VERMILION),
+    "brain_tokengt": ("Brain-TokenGT", "#6f4e9c"),
+    "ode_gnn": ("ODE-GNN", "#3d7f8f"),
+    "static_gnn": ("GNN without time", "#8c613c"),
     "linear_path": ("Linear path alone", SKY),
     "logistic": ("Logistic regression", AMBER),
     "clinical": ("Clinical measures", GREEN),
     "schedule": ("Visit schedule", MUTED),
     "combined": ("Clinical + network", PINK),
 }
-_CHANCE = {"color": FAINT, "width": 1, "dash": "dot"}
 
 
 def model_name(model: str) -> str:
     return _MODELS.get(model, (model,))[0]
+
+
+def model_in_a_sentence(model: str) -> str:
+    name = model_name(model)
+    return name.lower() if name[1:].islower() else name
+
+
+def by_model(metrics: pd.DataFrame) -> pd.DataFrame:
+    """The rows in the models' usual order, with each one's name as ``label``, and its ``colour``."""
+    rows = _in_order(metrics)
+    return rows.assign(label=rows["model"].map(model_name), colour=rows["model"].map(_colour))
+
+
+def against_chance(metrics: pd.DataFrame) -> pd.DataFrame:
+    return metrics.assign(versus=np.where(metrics["metric"] == "auc", 0.5, np.nan))
+
+
+def metric_panels(title: str, rows: pd.DataFrame) -> go.Figure:
+    """A `forest` with a panel for each metric."""
+    rows = pd.concat(rows[rows["metric"] == metric].assign(panel=name) for metric, name in METRIC_NAMES.items())
+    return forest(title, against_chance(rows), limits=(0, 1))
 
 
 def roc_points(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +80,7 @@ def roc_curves(predictions: pd.DataFrame, aucs: pd.DataFrame, main: str, title: 
         margin_r=20,
         legend={"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "yref": "paper", "font": {"size": 13}},
     )
-    figure.add_scatter(x=(0, 1), y=(0, 1), mode="lines", line=_CHANCE, hoverinfo="skip", showlegend=False)
+    figure.add_scatter(x=(0, 1), y=(0, 1), mode="lines", line=DOTTED, hoverinfo="skip", showlegend=False)
     for rank, row in reversed(list(enumerate(_in_order(aucs).itertuples()))):
         column = "probability" if row.model == main else row.model
         if column not in predictions:
@@ -87,14 +125,14 @@ def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps:
         showlegend=True,
     )
     if metric == "auc":
-        figure.add_hline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
+        figure.add_hline(0.5, line=DOTTED, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
     models = rows["model"].unique()
     for index, model in enumerate(models):
         own = rows[rows["model"] == model]
         figure.add_scatter(
             x=[timesteps.index(step) + (index - (len(models) - 1) / 2) * 0.11 for step in own["timesteps"]],
             y=own["value"],
-            error_y=_interval(own, model == main),
+            error_y=error_bars(own, model == main),
             **_dots(own, model, main),
         )
     return figure
@@ -102,25 +140,9 @@ def metric_by_timestep(metrics: pd.DataFrame, metric: str, main: str, timesteps:
 
 def model_comparison(metrics: pd.DataFrame, metric: str, main: str) -> go.Figure:
     """The models' values and 95% intervals at a single timestep."""
-    rows = _in_order(metrics[metrics["metric"] == metric])
-    figure = new_figure(
-        f"Held-out {_in_a_sentence(metric)}, with 95% intervals",
-        xaxis={"title": METRIC_NAMES[metric]},
-        yaxis={
-            "tickvals": list(range(len(rows))),
-            "ticktext": [plain(model_name(model)) for model in rows["model"]],
-            "tickfont": {"color": INK},
-            "range": (len(rows) - 0.5, -0.5),
-            "showgrid": False,
-        },
-        showlegend=False,
-    )
-    if metric == "auc":
-        figure.add_vline(0.5, line=_CHANCE, annotation={"text": "chance", "font": {"size": 12, "color": MUTED}})
-    for index, model in enumerate(rows["model"]):
-        own = rows.iloc[[index]]
-        figure.add_scatter(x=own["value"], y=[index], error_x=_interval(own, model == main), **_dots(own, model, main))
-    return figure
+    rows = against_chance(by_model(metrics[metrics["metric"] == metric]))
+    rows = rows.assign(bold=rows["model"] == main, note=rows["value"].map("{:.2f}".format))
+    return forest(f"Held-out {_in_a_sentence(metric)}, with 95% intervals", rows, METRIC_NAMES[metric], limits=(0, 1))
 
 
 def _in_order(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -136,17 +158,12 @@ def _colour(model: str) -> str:
     return _MODELS.get(model, (model, FAINT))[1]
 
 
-def _interval(rows: pd.DataFrame, bold: bool) -> dict[str, object]:
-    above, below = rows["ci_high"] - rows["value"], rows["value"] - rows["ci_low"]
-    return {"array": above, "arrayminus": below, "width": 0, "thickness": 3 if bold else 1.5}
-
-
 def _dots(rows: pd.DataFrame, model: str, main: str) -> dict[str, object]:
     name = plain(model_name(model))
     return {
         "name": name,
         "mode": "markers",
         "marker": {"color": _colour(model), "size": 13 if model == main else 9},
-        "hovertext": [f"<b>{name}</b><br>{r.value:.2f} ({r.ci_low:.2f} to {r.ci_high:.2f})" for r in rows.itertuples()],
+        "hovertext": [f"<b>{name}</b><br>{with_interval(r.value, r.ci_low, r.ci_high)}" for r in rows.itertuples()],
         "hoverinfo": "text",
     }

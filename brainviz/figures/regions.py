@@ -64,7 +64,7 @@ def region_brains(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
     """Each panel's top regions, on the heatmap's colour scale, under the held-out AUC of the model that ranked them."""
     few = len(panels) <= 2
     columns = 1 if few else min(grid_columns(panels), 3 if len(panels) <= 6 else 6)
-    headings = [panel.heading(_skill(panel), short=not few, caution=not panel.beats_chance) for panel in panels]
+    headings = [panel.heading(_skill(panel), short=len(panels) > 3, caution=not panel.beats_chance) for panel in panels]
     figure, brains = glass_grid("Top regions on the brain", headings, TWO_VIEWS if few else ONE_VIEW, columns)
     shown = regions[regions["in_top"]].sort_values("importance")
     dots = pd.concat([in_slots(panel.rows(shown), slots) for panel, slots in zip(panels, brains, strict=True)])
@@ -78,7 +78,7 @@ def region_brains(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
         hoverinfo="text",
         showlegend=False,
         marker={
-            "size": (11 + 13 * strength) if few else (9 + 10 * strength),
+            "size": (11 + 13 * strength) if len(panels) <= 3 else (9 + 10 * strength),
             "color": dots["importance"],
             "colorscale": IMPORTANCE_SCALE,
             "cmin": low,
@@ -104,6 +104,8 @@ def _skill(panel: Panel) -> str:
 
 
 def _column_title(panel: Panel, count: int) -> str:
+    if panel.group not in GROUP_NAMES:
+        return f"<b>{plain(panel.group).replace(' vs ', '<br>vs ')}</b>"
     name = f"T{panel.timesteps}"
     if panel.group != "all":
         name = f"{panel.group} {name}" if count > 2 else GROUP_NAMES[panel.group]

@@ -127,6 +127,20 @@ def colour_bar(title: str, below: bool = True) -> dict[str, Any]:
     return bar | {"x": 1, "xref": "container", "xanchor": "right", "xpad": 2}
 
 
+def share(index: int, count: int, gap: float) -> tuple[float, float]:
+    """The domain of one of ``count`` equal panels."""
+    size = (1 - gap * (count - 1)) / count
+    return index * (size + gap), min(index * (size + gap) + size, 1)
+
+
+def r_text(r: float) -> str:
+    return f"r = {r:z.2f}".replace("-", "−")
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
 def network_name(network: str) -> str:
     return NETWORKS.get(network, network)
 

@@ -1,7 +1,7 @@
 """Training in a process of its own, which outlives the browser tab and the server.
 
 Each training has a folder under the workspace's ``.training/``. A small supervisor (this module, run as a script) holds
-that folder's lock while the ``brainviz train`` command runs, records how it ended, and ends it when a ``stop`` file
+that folder's lock while the ``brainviz`` command runs, records how it ended, and ends it when a ``stop`` file
 appears. So any server can follow or stop a training, and none ever signals a process ID that may have been reused.
 """
 
@@ -35,20 +35,27 @@ _IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
 
 class Request(BaseModel):
-    """What to train, and where to put it. Both paths are absolute."""
+    """What to train, and where to put it. The paths are absolute."""
 
     kind: RunKind
     cohort: Path
     out: Path
     settings: Settings = Settings()
     device: Device = "auto"
+    #: Another cohort for a progression comparison to be tested on.
+    test_on: Path | None = None
 
     def arguments(self) -> list[str]:
         """The arguments of the ``brainviz`` command, less the options that are at their default."""
         options = self.settings.model_dump(exclude_defaults=True)
         if self.device != "auto":
             options["device"] = self.device
-        words = ["train", self.kind, str(self.cohort), "--out", str(self.out)]
+        if self.kind == "manifold_comparison":  # whose default depends on the cohort
+            options["folds"] = self.settings.folds
+        if self.test_on:
+            options["test-on"] = self.test_on
+        verb = ["compare"] if self.kind.endswith("_comparison") else ["train", self.kind]
+        words = [*verb, str(self.cohort), "--out", str(self.out)]
         for name, value in options.items():
             separator = ":" if name == "contrast" else ","
             words += [f"--{name}", separator.join(map(str, value)) if isinstance(value, tuple) else str(value)]

@@ -29,8 +29,17 @@ class Entry:
         return self.manifest.kind if self.manifest else None
 
     @property
+    def cohort(self) -> tuple[object, ...] | None:
+        return cohort_key(self.manifest) if self.manifest else None
+
+    @property
     def contrast(self) -> tuple[str, str] | None:
         return self.manifest.settings.contrast if self.manifest else None
+
+
+def cohort_key(manifest: Manifest) -> tuple[object, ...]:
+    """What the runs of one cohort have in common: its name, its regions and, if it was simulated, how."""
+    return manifest.cohort, manifest.files.get("atlas.tsv"), str(manifest.simulation)
 
 
 def named_runs() -> list[Path]:

@@ -78,6 +78,12 @@ def download(table: pd.DataFrame, run: Run, name: str, label: str = "Download ta
     )
 
 
+def table_button(table: pd.DataFrame, run: Run, name: str) -> None:
+    """A download at the right end of a toolbar."""
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        download(table, run, name, "Table")
+
+
 def show_table(table: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
     """Only the given columns, in their order, each under its title or column configuration."""
     st.dataframe(table[list(columns)], column_config=dict(columns), hide_index=True, placeholder="", **options)

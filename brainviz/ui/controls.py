@@ -1,11 +1,14 @@
 """The controls that several pages share. Each keeps its value from page to page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 
+from brainviz.figures.performance import METRIC_NAMES
 from brainviz.figures.selection import MAX_FDR
 
+DEFAULT_TOP_REGIONS = 20
 DEFAULT_TOP_EDGES = 30
 DEFAULT_FDR = 0.05
 _ALL = "All"
@@ -13,6 +16,30 @@ _ALL = "All"
 
 def toolbar() -> st.delta_generator.DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+
+
+def choice(label: str, options: Iterable[str], key: str, start: str | None = None, **extra: Any) -> str:
+    """One of a few options. A mapping from options to words shows the words. A lone option needs no control."""
+    keys = list(options)
+    if len(keys) == 1:
+        return keys[0]
+    words = (
+        {key: word for key, word in options.items() if isinstance(word, str)} if isinstance(options, Mapping) else {}
+    )
+    return st.segmented_control(
+        label,
+        keys,
+        default=start or keys[0],
+        format_func=lambda option: words.get(option, option),
+        required=True,
+        key=key,
+        persist_state="session",
+        **extra,
+    )
+
+
+def metric() -> str:
+    return choice("Metric", METRIC_NAMES, "metric")
 
 
 def one_timestep(steps: Sequence[int], name: str, start: int | None = None) -> int:
@@ -31,7 +58,13 @@ def some_timesteps(steps: Sequence[int], name: str = "biomarkers", start_with_al
 def top_regions_count(regions: int) -> int:
     most = min(regions, 50)
     return st.slider(
-        "Top regions", 1, most, min(20, most), key=f"top-regions-{most}", width=150, persist_state="session"
+        "Top regions",
+        1,
+        most,
+        min(DEFAULT_TOP_REGIONS, most),
+        key=f"top-regions-{most}",
+        width=150,
+        persist_state="session",
     )
 
 
@@ -53,15 +86,11 @@ def fdr_level() -> float:
     )
 
 
+def fdr_in_use() -> float:
+    """The level that `fdr_level` has, wherever on the page that is drawn."""
+    return st.session_state.get("fdr", DEFAULT_FDR)
+
+
 def _timestep(options: list[str], name: str, start: str) -> str:
-    if len(options) == 1:
-        return options[0]
-    return st.segmented_control(
-        "Timestep",
-        options,
-        default=start,
-        required=True,
-        key=f"timestep-{name}-{'-'.join(options)}",
-        help="Timestep k has a model of its own, which sees a person's first k scans.",
-        persist_state="session",
-    )
+    meaning = "Timestep k has a model of its own, which sees a person's first k scans."
+    return choice("Timestep", options, f"timestep-{name}-{'-'.join(options)}", start, help=meaning)

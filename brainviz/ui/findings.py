@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from brainviz.figures.comparison import MAIN, SIGNIFICANT
 from brainviz.figures.panels import GROUP_NAMES, Panel
-from brainviz.figures.performance import METRIC_NAMES, model_name
+from brainviz.figures.performance import METRIC_NAMES, model_in_a_sentence
 from brainviz.runs.run import Manifest
 from brainviz.ui.text import Fact
 
@@ -22,6 +23,10 @@ def listed(items: Iterable[object]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def at_timesteps(steps: Sequence[int]) -> str:
+    return f"at timestep{'s' * (len(steps) > 1)} {listed(steps)}"
+
+
 def metric_facts(metrics: pd.DataFrame, main: str) -> list[Fact]:
     """The main model's four metrics, from one timestep's rows of metrics.tsv."""
     rows = metrics[metrics["model"] == main].set_index("metric")
@@ -33,8 +38,11 @@ def metric_facts(metrics: pd.DataFrame, main: str) -> list[Fact]:
     ]
 
 
-def verdict(metrics: pd.DataFrame, main: str) -> str:
-    """Whether the network beats chance and the best simple model, from one timestep's rows of metrics.tsv."""
+def verdict(metrics: pd.DataFrame, main: str, delong: pd.DataFrame | None = None) -> str:
+    """Whether the network beats chance and the best simple model, from one timestep's rows of metrics.tsv.
+
+    A difference counts if it is significant in ``delong``, or without that if it leaves the network's interval.
+    """
     aucs = metrics[metrics["metric"] == "auc"].set_index("model")
     if main not in aucs.index:
         return ""
@@ -44,19 +52,23 @@ def verdict(metrics: pd.DataFrame, main: str) -> str:
         sentences.append("The network is not shown to beat chance: its interval reaches 0.5.")
     simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"].sort_values(ascending=False)
     own = f"the network ({network['value']:.2f})"
-    better, level = simple[simple > network["ci_high"]], simple[simple.between(network["ci_low"], network["ci_high"])]
+    alike, test = simple.between(network["ci_low"], network["ci_high"]), ""
+    if delong is not None:
+        p = delong[delong["timesteps"].isin(metrics["timesteps"])].set_index("against")["p"]
+        alike, test = ~(p.reindex(simple.index) < SIGNIFICANT), ", by DeLong's test"
+    better, level = simple[~alike & (simple > network["value"])], simple[alike]
     if len(better):
-        sentences.append(f"{_simple_models_do(better)} better than {own}: {_scores(better)}.")
+        sentences.append(f"{_simple_models_do(better)} better than {own}{test}: {_scores(better)}.")
         sentences += [f"About as good: {_scores(level)}."] if len(level) else []
     elif len(level):
         how = "at least" if round(level.min(), 2) >= round(network["value"], 2) else "about"
-        sentences.append(f"{_simple_models_do(level)} {how} as well as {own}: {_scores(level)}.")
+        sentences.append(f"{_simple_models_do(level)} {how} as well as {own}{test}: {_scores(level)}.")
     elif len(simple):
-        sentences.append(f"Every simple model is behind {own}; the best is {_scores(simple.head(1))}.")
+        sentences.append(f"Every simple model is behind {own}{test}; the best is {_scores(simple.head(1))}.")
     return " ".join(sentences)
 
 
-def headline(metrics: pd.DataFrame, main: str, classes: tuple[str, str]) -> str:
+def headline(metrics: pd.DataFrame, main: str, classes: tuple[str, str], delong: pd.DataFrame | None = None) -> str:
     """The first scored timestep's AUC, and how the simple models compare."""
     first = metrics[metrics["timesteps"] == metrics["timesteps"].min()]
     rows = first[(first["model"] == main) & (first["metric"] == "auc")]
@@ -65,8 +77,30 @@ def headline(metrics: pd.DataFrame, main: str, classes: tuple[str, str]) -> str:
     auc = rows.iloc[0]
     return (
         f"Held-out AUC {auc['value']:.2f} ({auc['ci_low']:.2f} to {auc['ci_high']:.2f}) for {classes[1]} against "
-        f"{classes[0]}, in {auc['people']:,} people. {verdict(first, main)}"
+        f"{classes[0]}, in {auc['people']:,} people. {verdict(first, main, delong)}"
     )
+
+
+def best_by_contrast(metrics: pd.DataFrame) -> str:
+    """The main model's AUC for each contrast (``group``) at one timestep, and any model that scores higher."""
+    clauses = []
+    for contrast, own in metrics[metrics["metric"] == "auc"].groupby("group", sort=False):
+        aucs = own.set_index("model")["value"].round(2)
+        higher = aucs[aucs > aucs[MAIN]].nlargest(1)
+        clauses.append(f"{aucs[MAIN]:.2f} for {contrast}" + (f" (behind {_scores(higher)})" if len(higher) else ""))
+    return f"SDE-GNN's AUC is {listed(clauses)}."
+
+
+def edge_adjustment(manifest: Manifest, visits: pd.DataFrame) -> str:
+    """What the edge tests of a progression run adjust for."""
+    if manifest.settings.preset == "paper":
+        return "As in the paper, the edge tests adjust for nothing, so age, sex, motion or site may explain an edge."
+    names = {"age": "age", "sex": "sex", "mean_fd": "motion", "site": "site"}
+    known = {column: visits[column].dropna().astype(str).ne("").any() for column in names}
+    have, lack = [names[column] for column in names if known[column]], [column for column in names if not known[column]]
+    sentences = [f"The edge tests adjust for {listed(have)}."] if have else []
+    sentences += [f"Without {listed(lack)} in visits.tsv, the tests cannot adjust for that."] if lack else []
+    return " ".join(sentences)
 
 
 def score_meaning(manifest: Manifest) -> str:
@@ -153,8 +187,8 @@ def _where(panels: Sequence[Panel]) -> str:
     places = []
     for group in dict.fromkeys(panel.group for panel in panels):
         steps = [panel.timesteps for panel in panels if panel.group == group]
-        who = "" if group == "all" else f"for {GROUP_NAMES[group].lower()} "
-        places.append(f"{who}at timestep{'s' * (len(steps) > 1)} {listed(steps)}")
+        who = "" if group == "all" else f"for {GROUP_NAMES[group].lower() if group in GROUP_NAMES else group} "
+        places.append(f"{who}{at_timesteps(steps)}")
     return " and ".join(places)
 
 
@@ -163,4 +197,4 @@ def _simple_models_do(aucs: pd.Series) -> str:
 
 
 def _scores(aucs: pd.Series) -> str:
-    return ", ".join(f"{model_name(str(model)).lower()} {value:.2f}" for model, value in aucs.items())
+    return ", ".join(f"{model_in_a_sentence(str(model))} {value:.2f}" for model, value in aucs.items())

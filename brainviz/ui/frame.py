@@ -44,11 +44,16 @@ def show_unexpected(error: Exception) -> bool:
     return True
 
 
-def title_with_picker(title: str, kind: RunKind) -> Path | None:
+def title_row(title: str) -> st.delta_generator.DeltaGenerator:
+    """Draw the title, and return the place for a picker beside it."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False)
-        with st.container(width=410):
-            return pick_run(kind)
+        return st.container(width=410)
+
+
+def title_with_picker(title: str, kind: RunKind) -> Path | None:
+    with title_row(title):
+        return pick_run(kind)
 
 
 def begin(title: str, kind: RunKind) -> Run:

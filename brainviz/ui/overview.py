@@ -54,7 +54,8 @@ def run_at_a_glance(kind: RunKind) -> Run | None:
     else:
         figure = manifold_map(run.table("coordinates"), list(run.table("stages")["stage"]))
     chart(figure, run, f"glance-{kind}", rest_of_screen(425, least=280))
-    aside(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes))
+    delong = run.table("delong") if kind == "progression" else None
+    aside(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes, delong))
     return run
 
 
@@ -66,16 +67,20 @@ def cohort_section(run: Run) -> None:
     columns = {"measure": "Measure", **groups, "test": "Test", "statistic": number("Statistic"), "p": "p"}
     show_table(_side_by_side(table, groups), columns, height="content")
     download(table, run, f"{kind}-cohort")
-    if run.manifest.notes:
-        with st.expander(f"Notes from training ({len(run.manifest.notes)})", expanded=True):
-            for text in run.manifest.notes:
-                aside(text)
+    run_notes(run)
     if excluded.empty:
         aside("Nobody was left out.")
         return
     with st.expander(f"People left out ({len(excluded):,})"):
         show_table(excluded, {"participant_id": "Person", "reason": "Reason"})
         download(excluded, run, f"{kind}-excluded")
+
+
+def run_notes(run: Run) -> None:
+    if run.manifest.notes:
+        with st.expander(f"Notes from training ({len(run.manifest.notes)})", expanded=True):
+            for text in run.manifest.notes:
+                aside(text)
 
 
 def _side_by_side(table: pd.DataFrame, groups: dict[str, str]) -> pd.DataFrame:

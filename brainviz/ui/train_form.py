@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -12,9 +12,11 @@ from brainviz.cohort import read_cohort
 from brainviz.cohort.cohort import Kind
 from brainviz.cohort.diagnoses import SEVERITY, canonical
 from brainviz.errors import InputError
+from brainviz.figures.reconstruction import FILLS
 from brainviz.runs.background import Request
 from brainviz.runs.catalog import find_cohorts, private_folder, unused_folder
-from brainviz.runs.settings import MAX_TIMESTEPS, Device, Preset, RunKind, Settings
+from brainviz.runs.settings import MAX_TIMESTEPS, Device, Preset, Reconstruction, RunKind, Settings
+from brainviz.ui import controls
 from brainviz.ui.text import aside, note, say
 
 _EXAMPLES: dict[Kind, tuple[str, int]] = {"functional": ("fMRI", 120), "structural": ("Structural", 60)}
@@ -26,6 +28,8 @@ _SAMPLE_VISITS = {
     "sex": ["F", "F", "F", "M"],
 }
 _PROGRESSION = "Stable against progressive"
+_WORK = {"train": "Train the model", "compare": "Compare it with others (slower)"}
+_COMPARISONS: dict[RunKind, RunKind] = {"progression": "progression_comparison", "manifold": "manifold_comparison"}
 
 
 @dataclass(frozen=True)
@@ -63,25 +67,41 @@ def pick_cohort() -> Survey | None:
 
 def make_request(survey: Survey) -> Request:
     """Raises InputError while the choices cannot be trained."""
-    task = _progression_task(survey) if survey.kind == "progression" else _manifold_task(survey)
+    comparing = controls.choice("Work", _WORK, "work", label_visibility="collapsed") == "compare"
+    functional = survey.kind == "progression"
+    kind = _COMPARISONS[survey.kind] if comparing else survey.kind
+    task, test_on = {} if functional else _manifold_task(survey), None
+    if functional:
+        left, middle, right = st.columns((1.35, 1, 1), gap="xsmall")
+        task = _progression_task(survey, left, middle)
+        with right:
+            if comparing:
+                test_on = _other_cohort(survey)
+            else:
+                task["reconstruction"] = _reconstruction()
     defaults = Settings()
     first, second, third, fourth, fifth = st.columns(5, gap="xsmall")
     preset = first.selectbox(
         "Preset",
         get_args(Preset),
         help="The paper preset is the method as printed. The default mends it where it fails on held-out people.",
+        disabled=comparing and functional,
     )
     device = second.selectbox("Device", get_args(Device), help="auto takes a CUDA GPU where there is one.")
     folds = third.number_input("Folds", 2, 100, int(defaults.folds))
     epochs = fourth.number_input("Epochs", 1, 10_000, defaults.epochs)
     seed = fifth.number_input("Seed", 0, 2**32 - 1, defaults.seed)
+    if comparing and functional:  # which always runs both presets
+        preset = defaults.preset
     settings = Settings.model_validate({"preset": preset, "folds": folds, "epochs": epochs, "seed": seed} | task)
     runs = paths.workspace() / "runs"
-    suggestion = unused_folder(runs, re.sub(r"[^\w-]+", "-", survey.folder.name)[:60] + f"-{survey.kind}").name
+    suggestion = unused_folder(
+        runs, re.sub(r"[^\w-]+", "-", survey.folder.name)[:60] + f"-{kind.replace('_', '-')}"
+    ).name
     name = st.text_input("Name of the run", placeholder=suggestion, key="run-name").strip() or suggestion
     if not re.fullmatch(r"\w[\w .-]{0,79}", name):
         raise InputError(f"“{name}” cannot name a run. Use up to 80 letters, digits, spaces, dots and hyphens.")
-    return Request(kind=survey.kind, cohort=survey.folder, out=runs / name, settings=settings, device=device)
+    return Request(kind=kind, cohort=survey.folder, out=runs / name, settings=settings, device=device, test_on=test_on)
 
 
 def explain_cohorts() -> None:
@@ -97,9 +117,12 @@ def explain_cohorts() -> None:
     )
 
 
+def _workspace_cohorts() -> dict[str, Path]:
+    return {str(folder.relative_to(paths.workspace())): folder for folder in find_cohorts()}
+
+
 def _from_workspace() -> Path | None:
-    workspace = paths.workspace()
-    cohorts = {str(folder.relative_to(workspace)): folder for folder in find_cohorts()}
+    workspace, cohorts = paths.workspace(), _workspace_cohorts()
     if not cohorts:
         aside(f"There is no cohort in {workspace} yet. Copy one there, name another folder, or make an example.")
         return None
@@ -154,14 +177,28 @@ def _survey(folder: str, stamp: int) -> Survey:
     )
 
 
-def _progression_task(survey: Survey) -> dict[str, object]:
+def _reconstruction() -> str | None:
+    """None for the default, which the command need not name."""
+    methods = get_args(Reconstruction)
+    method = st.selectbox(
+        "Reconstruction", methods, format_func=lambda name: FILLS[name].name, help="What fills censored frames."
+    )
+    return None if method == methods[0] else method
+
+
+def _other_cohort(survey: Survey) -> Path | None:
+    cohorts = {name: folder for name, folder in _workspace_cohorts().items() if folder != survey.folder}
+    name = st.selectbox("Also test on", cohorts, index=None, placeholder="No cohort", help="One in the workspace.")
+    return cohorts.get(name or "")
+
+
+def _progression_task(survey: Survey, left: Any, right: Any) -> dict[str, object]:
     pairs = {f"{a} against {b}": (a, b) for a in survey.labels[:12] for b in survey.labels[:12] if a != b}
     staged = any(canonical(label) in SEVERITY for label in survey.labels)
     tasks = [_PROGRESSION] * staged + list(pairs)
     if not tasks:
         raise InputError("Training needs two diagnoses. Fill in the diagnosis column of the cohort's visits.tsv.")
     steps = list(range(1, min(survey.most_scans, MAX_TIMESTEPS) + 1))
-    left, right = st.columns(2)
     task = left.selectbox("Task for SDE-GNN", tasks, help="The second of the two is the class that a score is for.")
     chosen = right.multiselect("Timesteps", steps, placeholder="All", disabled=len(steps) == 1)
     return {"contrast": pairs.get(task), "timesteps": sorted(chosen) or None}

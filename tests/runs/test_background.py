@@ -33,6 +33,13 @@ def test_the_command_names_only_what_differs_from_the_defaults():
     )
 
 
+def test_a_comparison_is_the_compare_command():
+    places = {"cohort": Path("/a"), "out": Path("/run")}
+    functional = Request(kind="progression_comparison", test_on=Path("/b"), **places)
+    assert functional.command() == "brainviz compare /a --out /run --test-on /b"
+    assert Request(kind="manifold_comparison", **places).command() == "brainviz compare /a --out /run --folds 5"
+
+
 def test_a_training_stops_resumes_and_is_never_overwritten(workspace, structural_folder):
     settings = Settings(folds=2, epochs=1)
     request = Request(kind="manifold", cohort=structural_folder, out=workspace / "runs" / "a", settings=settings)

@@ -72,3 +72,10 @@ def test_new_folders_are_private_and_unused(workspace):
     folder = private_folder(workspace / "runs" / "a")
     assert {stat.S_IMODE(place.stat().st_mode) for place in (workspace, folder.parent, folder)} == {0o700}
     assert unused_folder(folder.parent, "a").name == "a-2"
+
+
+def test_a_bundled_diagnosis_run_is_never_the_first(workspace, place_run, manifold_run):
+    manifest, plain = manifold_run.manifest, place_run(paths.PRETRAINED / "z")
+    contrast = manifest.model_copy(update={"settings": manifest.settings.model_copy(update={"contrast": ("HC", "AD")})})
+    (place_run(paths.PRETRAINED / "a") / "run.json").write_text(contrast.model_dump_json())
+    assert [entry.path.name for entry in find_runs()] == [plain.name, "a"]

@@ -49,3 +49,15 @@ def test_a_person_is_placed_among_the_others_of_each_class():
     facts = findings.person_facts(predictions, visits, "me", 1, ("well", "ill"))
     assert [fact.value for fact in facts] == ["0.60", "75%", "0%", "ill", "70"]
     assert facts[3].detail == "HC → MCI, 30 months"
+
+
+@pytest.mark.parametrize(("p", "expected"), [(0.01, "Every simple model is behind"), (0.3, "does about as well")])
+def test_the_paired_test_outranks_the_interval(p, expected):
+    delong = pd.DataFrame({"timesteps": [1, 2], "against": "logistic", "p": [0.5, p]})
+    assert expected in findings.verdict(metrics(sde_gnn=0.8, logistic=0.77).assign(timesteps=2), "sde_gnn", delong)
+
+
+def test_only_the_confounds_that_a_cohort_has_are_said_to_be_adjusted_for(progression_run):
+    visits = progression_run.table("visits").assign(site="", mean_fd=float("nan"))
+    text = findings.edge_adjustment(progression_run.manifest, visits)
+    assert text.startswith("The edge tests adjust for age and sex. Without mean_fd and site")

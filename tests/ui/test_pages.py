@@ -13,6 +13,8 @@ from brainviz.runs.tables import write_table
 
 NAMES = [name for section in PAGES.values() for name, _, _ in section]
 VIEWS = [name for name in NAMES if name != "train"]
+#: The pages that the tiny run is too thin for.
+LARGE = ("clinical", "sex")
 MARKUP = "![x](y.png) <a href='y'>__z__</a>"
 
 
@@ -42,32 +44,97 @@ def test_every_script_in_pages_is_in_the_navigation():
     assert sorted(NAMES) == sorted(file.stem for file in (paths.BUNDLE / "pages").glob("*.py"))
 
 
+def every_view(page):
+    """The page as it opens, and then in each other choice of its View and Scored on controls."""
+    yield page
+    for key in ("comparison-view", "diagnosis-view", "sex-view"):
+        for option in next((group.options for group in page.button_group if group.key == key), ()):
+            page.session_state[key] = option
+            yield page.run()
+            if any(group.key == "scored-on" for group in page.button_group):
+                page.session_state["scored-on"] = "External cohort"
+                yield page.run()
+                page.session_state["scored-on"] = "Held out"
+
+
+@pytest.fixture(scope="module")
+def real_runs(progression_run, manifold_run, tmp_path_factory):
+    """A folder of the tiny and the bundled runs, as if they were of real people with markup in every label."""
+
+    def relabel(_, table):
+        labels = ["participant_id", "name", "atlas_label", "diagnosis", "stage", "subgroup", "trained_on", "tested_on"]
+        return table.assign(**{column: table[column] + MARKUP for column in table.columns.intersection(labels)})
+
+    folder = tmp_path_factory.mktemp("real")
+    real = {"simulated": False, "simulation": None, "classes": ("well", MARKUP), "cohort": MARKUP, "notes": [MARKUP]}
+    for run in (
+        progression_run,
+        manifold_run,
+        *(open_run(file.parent) for file in paths.PRETRAINED.glob("*/run.json")),
+    ):
+        settings, model = run.manifest.settings, run.manifest.model
+        contrast = settings.contrast and tuple(label + MARKUP for label in settings.contrast)
+        settings = settings.model_copy(update={"contrast": contrast, "test_on": settings.test_on and MARKUP})
+        model = model | {"cohorts": [MARKUP, MARKUP]}
+        changed_copy(run, folder / run.path.name, relabel, **real, settings=settings, model=model)
+    return folder
+
+
 @pytest.mark.parametrize("name", VIEWS)
 def test_each_view_marks_its_figures_as_simulated_and_has_a_download(open_page, name):
-    page = open_page(name)
-    assert not page.exception and 'role="alert"' not in words(page)
-    if name == "sex" and not figures(page):
-        assert "Skipped" in words(page)
-    else:
+    for page in every_view(open_page(name, paths.PRETRAINED / "discovery") if name in LARGE else open_page(name)):
+        assert not page.exception and 'role="alert"' not in words(page)
         assert figures(page) and all(map(marked, figures(page)))
         assert page.get("download_button")
 
 
 @pytest.mark.parametrize("name", VIEWS)
-def test_real_data_is_unmarked_and_its_labels_stay_text(open_page, name, progression_run, manifold_run, tmp_path):
-    def relabel(_, table):
-        columns = table.columns.intersection(["participant_id", "name", "atlas_label", "diagnosis", "stage"])
-        return table.assign(**{column: table[column] + MARKUP for column in columns})
-
-    real = {"simulated": False, "simulation": None, "classes": ("well", MARKUP), "cohort": MARKUP, "notes": [MARKUP]}
-    runs = [changed_copy(run, tmp_path / run.manifest.kind, relabel, **real) for run in (progression_run, manifold_run)]
-    page = open_page(name, *runs)
-    assert not page.exception
-    assert not any(marked(figure) or "<a href" in str(figure) for figure in figures(page))
-    assert not any("<a href" in element.proto.body for element in page.get("html"))
-    assert not any("y.png" in element.value for element in [*page.markdown, *page.caption, *page.header, *page.title])
+def test_real_data_is_unmarked_and_its_labels_stay_text(open_page, name, real_runs, monkeypatch):
+    monkeypatch.setattr(paths, "PRETRAINED", real_runs)
+    progression = real_runs / ("discovery" if name in LARGE else "progression")
+    for page in every_view(open_page(name, progression, real_runs / "manifold")):
+        assert not page.exception
+        assert not any(marked(figure) or "<a href" in str(figure) for figure in figures(page))
+        assert not any("<a href" in element.proto.body for element in page.get("html"))
+        assert not any("y.png" in item.value for item in [*page.markdown, *page.caption, *page.header, *page.title])
     if name == "manifold":
         assert "no example for this run" in words(page)
+
+
+@pytest.mark.parametrize(
+    ("name", "command"), [("comparison", "compare"), ("replication", "replicate"), ("diagnosis", "--contrast")]
+)
+def test_a_page_without_a_run_shows_the_command_that_makes_one(open_page, name, command, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "PRETRAINED", tmp_path / "none")
+    page = open_page(name)
+    assert not page.exception and command in page.code[0].value
+
+
+def test_the_overview_leads_to_a_named_run_of_another_kind(open_page, monkeypatch):
+    monkeypatch.setenv("BRAINVIZ_RUNS", str(paths.PRETRAINED / "discovery-and-replication"))
+    assert open_page("overview").button(key="named-0").click().run().title[0].value == "Does it replicate?"
+
+
+def test_a_contrast_opens_on_the_ordinary_pages(open_page):
+    page = open_page("diagnosis")
+    page.session_state["diagnosis-view"] = "Networks"
+    page.run().selectbox[1].set_value("HC vs AD")
+    page.button[0].click().run()
+    assert page.title[0].value == "Networks involved"
+    assert page.selectbox(key="picker-progression").value == str(paths.PRETRAINED / "diagnosis-hc-ad")
+
+
+def test_a_missing_clinical_column_is_named(open_page):
+    page = open_page("clinical", paths.PRETRAINED / "discovery")
+    page.session_state["measure"] = "csf_abeta"
+    assert not page.run().exception and 'role="alert"' not in words(page)
+    assert """bv-caution" role="note">The cohort's visits.tsv has no csf_abeta column""" in words(page)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("sex", "Skipped"), ("clinical", "Only"), ("regions", "too small")])
+def test_a_thin_cohort_is_told_why(open_page, name, expected):
+    page = open_page(name)
+    assert not page.exception and expected in words(page)
 
 
 def test_a_damaged_run_shows_its_message_and_keeps_the_picker(open_page, progression_run, tmp_path):
@@ -122,6 +189,8 @@ def test_the_train_form_shows_the_command_for_its_choices(open_page, structural_
     page.text_input(key="cohort-folder").set_value(str(structural_folder)).run()
     assert page.code[0].value.startswith(f"brainviz train manifold {structural_folder} --out ")
     assert page.code[0].value.endswith("--stages SCI,MCI,ADD")
+    page.session_state["work"] = "compare"
+    assert page.run().code[0].value.startswith(f"brainviz compare {structural_folder} --out ")
     page.text_input(key="run-name").set_value("../elsewhere").run()
     assert "cannot name a run" in words(page) and not page.code
 
