@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import sample_colorscale
 
 from brainviz.figures.forest import DOTTED, forest
 from brainviz.figures.performance import by_model
-from brainviz.figures.theme import ACCENT, INK, new_figure, plain
-from brainviz.runs.settings import MAX_TIMESTEPS
+from brainviz.figures.theme import ACCENT, AMBER, GREEN, INK, SKY, VERMILION, new_figure, plain
 
 
 class Measure(NamedTuple):
@@ -25,7 +23,7 @@ MEASURES = {
 }
 #: Jeffreys's grades, each from this Bayes factor up.
 _GRADES = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
-_VISIT_COLOURS = sample_colorscale("Viridis", list(np.linspace(0.05, 0.95, MAX_TIMESTEPS)))
+_VISIT_COLOURS = (ACCENT, SKY, GREEN, AMBER, VERMILION, INK)
 
 
 def evidence(log10_bf: float) -> str:

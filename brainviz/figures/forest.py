@@ -8,9 +8,11 @@ import plotly.graph_objects as go
 
 from brainviz.figures.theme import ACCENT, FAINT, INK, MUTED, new_figure, plain, share, translucent
 
+CHANCE_AUC = 0.5
 DOTTED = {"color": FAINT, "width": 1, "dash": "dot"}
 _DEFAULTS = {"panel": "", "series": "", "colour": ACCENT, "symbol": "circle", "bold": False, "note": "", "versus": None}
 _LABEL_LETTERS = 24
+_SMALL = {"size": 12, "color": MUTED}
 
 
 def forest(
@@ -51,6 +53,9 @@ def forest(
         if panel:
             heading = {"xref": "paper", "x": sum(domain) / 2, "xanchor": "center", "yref": "paper", "y": 1}
             figure.add_annotation(text=f"<b>{plain(panel)}</b>", **heading, yanchor="bottom")
+    if not any(panels) and (rows["versus"] == CHANCE_AUC).any():
+        figure.add_annotation(text="chance", x=CHANCE_AUC, yref="paper", y=1, yanchor="bottom", font=_SMALL)
+        figure.layout.margin.t = 54
     for row in notes.itertuples():
         font = {"size": 13, "color": INK if row.bold else MUTED}
         figure.add_annotation(text=plain(row.note), xref="paper", x=1, xanchor="left", xshift=8, y=row.y, font=font)

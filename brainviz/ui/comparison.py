@@ -15,7 +15,7 @@ from brainviz.ui.charts import chart, download, pixels, rest_of_screen, show_tab
 from brainviz.ui.picker import cached_run, known_runs
 from brainviz.ui.text import aside, caution, note
 
-_OWN, _EXTERNAL = "Held out", "External cohort"
+_OWN, _EXTERNAL = "Held out", "External"
 _PAIRED = "Each p is DeLong's paired test against SDE-GNN, two-sided and not corrected for the number of tests."
 _HEIGHT = rest_of_screen(275)
 

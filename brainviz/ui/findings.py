@@ -24,6 +24,8 @@ def listed(items: Iterable[object]) -> str:
 
 
 def at_timesteps(steps: Sequence[int]) -> str:
+    if len(steps) > 2 and list(steps) == list(range(steps[0], steps[-1] + 1)):
+        return f"at timesteps {steps[0]} to {steps[-1]}"
     return f"at timestep{'s' * (len(steps) > 1)} {listed(steps)}"
 
 

@@ -30,7 +30,7 @@ def test_the_ranking_puts_the_winner_first_with_its_own_test():
     delong = pd.DataFrame({"against": ["logistic", "braingnn"], "difference": [-0.1, 0.2], "z": 1, "p": [0.04, 1e-5]})
     figure = comparison.ranking(comparison.ranked(metrics, delong), "")
     assert figure.layout.yaxis.ticktext == ("Logistic regression", "SDE-GNN", "BrainGNN")
-    assert [unescape(note.text) for note in figure.layout.annotations] == [
+    assert [unescape(note.text) for note in figure.layout.annotations[1:]] == [
         "0.900  ·  p = 0.040",
         "0.800",
         "0.600  ·  p < 0.001",

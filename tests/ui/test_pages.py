@@ -52,7 +52,7 @@ def every_view(page):
             page.session_state[key] = option
             yield page.run()
             if any(group.key == "scored-on" for group in page.button_group):
-                page.session_state["scored-on"] = "External cohort"
+                page.session_state["scored-on"] = "External"
                 yield page.run()
                 page.session_state["scored-on"] = "Held out"
 
