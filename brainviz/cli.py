@@ -101,6 +101,7 @@ def progression(
     timesteps: Timesteps = None,
     contrast: Contrast = None,
     reconstruction: Annotated[Literal["sde", "mean", "rnn", "brainode"], Option(help="Fills censored frames.")] = "sde",
+    by_group: Annotated[bool, Option(help="Also train for each sex, and each half of the cohort.")] = True,
     preset: Preset = "default",
     folds: Folds = "5",
     epochs: Epochs = 100,
@@ -110,7 +111,7 @@ def progression(
 ) -> None:
     """Predict progression, or a diagnosis, from longitudinal fMRI."""
     task = {"timesteps": _split(timesteps), "contrast": _split(contrast, ":"), "reconstruction": reconstruction}
-    choices = _checked(out, **task, preset=preset, folds=folds, epochs=epochs, seed=seed)
+    choices = _checked(out, **task, by_group=by_group, preset=preset, folds=folds, epochs=epochs, seed=seed)
     with terminal.progress_bars() as report:
         people = _read(cohort, report)
         run = brainviz.train_progression(people, out, **choices, device=device, jobs=jobs, progress=report)

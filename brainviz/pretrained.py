@@ -21,7 +21,12 @@ def _cohort(name: str) -> brainviz.Cohort:
 
 def _diagnosis(*contrast: str) -> Callable[..., brainviz.Run]:
     return partial(
-        brainviz.train_progression, _cohort("discovery"), contrast=contrast, keep_weights=False, device="cpu"
+        brainviz.train_progression,
+        _cohort("discovery"),
+        contrast=contrast,
+        by_group=False,
+        keep_weights=False,
+        device="cpu",
     )
 
 
@@ -42,7 +47,9 @@ RECIPES: dict[str, Callable[[], Callable[..., brainviz.Run]]] = {
     "discovery-comparison": lambda: partial(
         brainviz.compare_progression, _cohort("discovery"), test_on=_cohort("replication"), device="cpu"
     ),
-    "structural-comparison": lambda: partial(brainviz.compare_manifold, _cohort("structural"), folds=5, device="cpu"),
+    "structural-comparison": lambda: partial(
+        brainviz.compare_manifold, _cohort("structural"), folds=5, repeats=3, permutations=39, device="cpu"
+    ),
 }
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from brainviz.runs.run import Run
 
 #: The columns that tell a run's results apart, of those that its metrics.tsv has.
-_RESULT_KEYS = ["trained_on", "tested_on", "task", "preset", "reconstruction", "timesteps"]
+_RESULT_KEYS = ["trained_on", "tested_on", "analysis", "task", "preset", "variant", "reconstruction", "timesteps"]
 
 
 def say(text: str, *, error: bool = False) -> None:

@@ -85,14 +85,14 @@ def match_diagnoses(cohort: Cohort, labels: Sequence[str], option: str) -> list[
     missing = [repr(label) for label, key in zip(labels, keys, strict=True) if key not in present]
     if missing:
         raise InputError(
-            f"No scan in {cohort.name} has the diagnosis {' or '.join(missing)}; visits.tsv has {_labels(cohort)}. "
+            f"No scan in {cohort.name} has the diagnosis {' or '.join(missing)}; its scans have {_labels(cohort)}. "
             f"Correct {option}, or add the missing group: training needs two."
         )
     return keys
 
 
 def _labels(cohort: Cohort) -> str:
-    labels = [repr(label) for label in cohort.visits.diagnosis.value_counts().index if label]
+    labels = [repr(label) for label in cohort.visits.diagnosis[list(cohort.scans)].value_counts().index if label]
     return ", ".join(labels[:8]) + (", …" if len(labels) > 8 else "") if labels else "no diagnoses"
 
 

@@ -27,7 +27,7 @@ def region_table(names: pd.Series, strength: np.ndarray, p_x: np.ndarray) -> pd.
 
 def compare_edges(values: np.ndarray, people: pd.DataFrame, *, adjust: bool) -> pd.DataFrame:
     """Test each pair's ``values`` (people, pairs), label 1 minus label 0."""
-    return group_differences(_filled(values), people.label.to_numpy(), _confounds(people) if adjust else None)
+    return group_differences(values, people.label.to_numpy(), _confounds(people) if adjust else None)
 
 
 def compare_sexes(values: np.ndarray, people: pd.DataFrame, *, adjust: bool) -> pd.DataFrame:
@@ -36,13 +36,15 @@ def compare_sexes(values: np.ndarray, people: pd.DataFrame, *, adjust: bool) -> 
     people = people[known]
     label, female = people.label.to_numpy(), (people.sex == "F").to_numpy()
     covariates = np.column_stack([label, female, *([_confounds(people)] if adjust else [])])
-    return group_differences(_filled(values[known]), label * female, covariates)
+    return group_differences(values[known], label * female, covariates)
 
 
 def mean_correlations(scans: Scans) -> pd.DataFrame:
     """Each pair's mean correlation in either class."""
     label = scans.table.label.to_numpy()
-    return pd.DataFrame({f"r_{side}": _filled(scans.correlation[label == side]).mean(0).round(3) for side in (0, 1)})
+    return pd.DataFrame(
+        {f"r_{side}": pd.DataFrame(scans.correlation[label == side]).mean().round(3) for side in (0, 1)}
+    )
 
 
 def edge_table(tests: pd.DataFrame) -> pd.DataFrame:
@@ -53,18 +55,12 @@ def edge_table(tests: pd.DataFrame) -> pd.DataFrame:
     return table[(table["rank"] <= _KEPT_EDGES) | (table.q <= _KEPT_Q)]
 
 
-def _filled(values: np.ndarray) -> np.ndarray:
-    """A missing value stands at its pair's mean, where it speaks for neither class."""
-    missing = np.isnan(values)
-    return np.where(missing, np.nansum(values, axis=0, dtype=float) / np.maximum((~missing).sum(axis=0), 1), values)
-
-
 def _confounds(people: pd.DataFrame) -> np.ndarray:
-    """Age, motion, sex and site as columns of a design, for those that the cohort has.
+    """Age, motion, sex and site, for those that the cohort has, and the time since the first scan, as a design.
 
     Motion enters with its logarithm too: its artefact levels off once the worst frames are censored.
     """
-    numbers = people[["age", "mean_fd"]].assign(log_fd=np.log(people.mean_fd + 0.01))
+    numbers = people[["age", "mean_fd", "elapsed"]].assign(log_fd=np.log(people.mean_fd + 0.01))
     return np.column_stack([(numbers - numbers.mean()).fillna(0), pd.get_dummies(people[["sex", "site"]], dtype=float)])
 
 

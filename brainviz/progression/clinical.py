@@ -31,9 +31,11 @@ def add_clinical(tables: Tables, scans: pd.DataFrame, model: str, features: Mapp
             if withheld:
                 points = pd.DataFrame(columns=_POINT_COLUMNS)
             else:
-                points = points.assign(actual=points[measure], predicted=_predict(points, measure, features))
-                # One point a person: their visits are no independent evidence.
-                r = float(points.groupby("participant_id")[["actual", "predicted"]].mean().corr().iloc[0, 1])
+                intercept, explained = _predict(points, measure, features)
+                points = points.assign(actual=points[measure], predicted=intercept + explained, explained=explained)
+                # One point a person: their visits are no independent evidence. The intercept is left out, because
+                # it is lowest in the folds whose held-out people score highest.
+                r = float(points.groupby("participant_id")[["actual", "explained"]].mean().corr().iloc[0, 1])
                 fit |= {"r": r, "log10_bf": log10_bayes_factor(r, people)}
             keys = {"model": model, "measure": measure, "transition": name}
             tables.add("clinical", points[_POINT_COLUMNS], **keys)
@@ -54,13 +56,16 @@ def _why_not(scans: pd.DataFrame, points: pd.DataFrame, measure: str) -> str:
 
 
 def _predict(points: pd.DataFrame, measure: str, features: Mapping[int, np.ndarray]) -> np.ndarray:
-    """Predict each fold's people from fixed effects that were fitted on that fold's training people."""
-    predicted = np.empty(len(points))
+    """Predict each fold's people from fixed effects that were fitted on that fold's training people.
+
+    Returns (2, points): the intercept, and what the features add to it.
+    """
+    predicted = np.empty((2, len(points)))
     for fold in points.fold.unique():
         held_out, x = (points.fold == fold).to_numpy(), features[fold][points.index]
         x = StandardScaler().fit(x[~held_out]).transform(x)
         x = x[:, x[~held_out].std(axis=0) > 0.5]
         training = points[~held_out]
         effects = fixed_effects(x[~held_out], training[measure].to_numpy(), training.participant_id.to_numpy())
-        predicted[held_out] = effects[0] + x[held_out] @ effects[1:]
+        predicted[0, held_out], predicted[1, held_out] = effects[0], x[held_out] @ effects[1:]
     return predicted

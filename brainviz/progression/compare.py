@@ -17,7 +17,7 @@ from brainviz.progression.baselines import BASELINES
 from brainviz.progression.clinical import add_clinical
 from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_fold
 from brainviz.progression.results import by_fold
-from brainviz.progression.signals import Fill, Signals, reconstruct, reconstruction_tables
+from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
 from brainviz.progression.study import Study, in_scope, latest_scans, prepare_study, task_outcomes, too_few
 from brainviz.runs.devices import one_thread, resolve_device
 from brainviz.runs.jobs import run_jobs
@@ -77,7 +77,7 @@ def compare_progression(
     ]
     kind: Literal["progression_comparison"] = "progression_comparison"
     with begin_run(out, kind, cohort, settings, resolve_device(device), jobs, progress, test_on) as writer:
-        signals = reconstruct(signals, [Fill(method, fold) for method in methods for fold in study.folds()], writer)
+        signals = reconstruct(signals, [job.fill("default") for job in planned], writer)
         results = run_jobs(partial(fit_fold, signals, settings, writer.device), {j: j.name for j in planned}, writer)
         writer.report("Comparing", 0, 1)
         tables, notes = _tables(study, signals.table, by_fold(results), grid)
@@ -98,7 +98,7 @@ def _signals(study: Study, other: Cohort | None, timesteps: int) -> Signals:
         series += [other.scans[row] for row in theirs.index]
         # No ID holds a tab, so people of the two cohorts stay apart even where their IDs agree.
         table = pd.concat([table, theirs.assign(fold=0, half="", participant_id="\t" + theirs.participant_id)])
-    return Signals.of(table, series, "default")
+    return Signals.of(table, series)
 
 
 def _tables(

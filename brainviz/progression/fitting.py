@@ -12,6 +12,7 @@ from brainviz.progression.graphs import Graphs
 from brainviz.progression.model import ProgressionModel
 
 _LEARNING_RATE = 1e-3
+_PATIENCE = 7
 _SPARSITY_WEIGHT = _ENTROPY_WEIGHT = 0.1
 
 
@@ -45,7 +46,12 @@ def fit_network(
         return float(class_loss(torch.cat(logits) + offsets[row], labels[row], weights[row]))
 
     optimizer = torch.optim.AdamW(network.parameters(), lr=_LEARNING_RATE, fused=True)
-    return train_network(network, optimizer, steps, epochs, validation_loss if len(validated) else None)
+    kept = train_network(network, optimizer, steps, epochs, validation_loss if len(validated) else None, _PATIENCE)
+    if model.trajectory is not None:
+        # The linear path is centred between the classes. A shift that differs by fold would only blur pooled scores.
+        shift = np.average(model.score(graphs).network[examples.row], weights=examples.weight)
+        network.output.bias.data -= float(shift)
+    return kept
 
 
 def _person(graphs: Graphs, rows: np.ndarray) -> np.ndarray:

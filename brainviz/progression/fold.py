@@ -1,5 +1,6 @@
 """One job of a progression run or a comparison: fit one model on a fold's training people, then score the rest."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from sklearn.decomposition import PCA
 from torch import Tensor
 
-from brainviz.learning.examples import Examples
+from brainviz.learning.examples import Examples, balance
 from brainviz.learning.simple_models import schedule_scores, simple_scores
 from brainviz.progression.baselines import BASELINES, fit_baseline
 from brainviz.progression.connectivity import Scans
@@ -18,7 +19,7 @@ from brainviz.progression.network import Dynamics
 from brainviz.progression.signals import Fill, Signals
 from brainviz.progression.study import GROUPS, in_scope
 from brainviz.progression.weighting import like_scored, training_examples
-from brainviz.runs.settings import Reconstruction, Settings
+from brainviz.runs.settings import Preset, Reconstruction, Settings
 from brainviz.runs.weights import pack_weights
 from brainviz.runs.writer import Arrays
 
@@ -39,6 +40,9 @@ class Job(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.model}-{self.reconstruction}-t{self.timesteps}-{self.group}-fold{self.fold}"
+
+    def fill(self, preset: Preset) -> Fill:
+        return Fill.of(self.reconstruction, "paper" if self.model == PAPER_MODEL else preset, self.fold)
 
 
 class _Fold(NamedTuple):
@@ -89,7 +93,7 @@ def fit_fold(signals: Signals, settings: Settings, device: str, job: Job) -> Arr
 
 def _prepare(signals: Signals, settings: Settings, device: str, job: Job, rng: np.random.Generator) -> _Fold:
     keep = in_scope(signals.table, job.timesteps, job.group)
-    scans = signals.scans(keep, Fill(job.reconstruction, job.fold), on_grid=settings.preset == "paper")
+    scans = signals.scans(keep, job.fill(settings.preset), on_grid=settings.preset == "paper")
     training = np.flatnonzero(~scans.table.fold.isin([0, job.fold]))
     examples = training_examples(scans.table.iloc[training], settings.preset, rng)
     model = ProgressionModel(signals.frames.shape[1], scans.signal.shape[2], ABLATIONS.get(job.model, "sde"))
@@ -119,6 +123,8 @@ def _simple_models(
     fold: _Fold, logit: np.ndarray, linear: np.ndarray, settings: Settings, job: Job
 ) -> dict[str, np.ndarray]:
     table, examples = fold.scans.table, fold.examples
+    if settings.preset == "paper":  # uneven classes would bias these models' scores when pooled over folds
+        examples = replace(examples, weight=balance(table.iloc[examples.row], 1.0))
     scores = simple_scores(table, fold.connectivity.numpy(), logit, examples, diagnosis=settings.contrast is None)
     scores["schedule"] = schedule_scores(table, like_scored(table, examples, job.timesteps, settings.preset))
     return scores | ({"linear_path": linear} if fold.model.trajectory else {})

@@ -45,9 +45,8 @@ class Graphs:
     count: np.ndarray
 
     def batches(self, people: np.ndarray) -> Iterator[Batch]:
-        """The scans of ``people``, who are numbered from 0."""
-        for start in range(0, len(people), BATCH_PEOPLE):
-            some = people[start : start + BATCH_PEOPLE]
+        """The scans of ``people``, who are numbered from 0, in batches of even size."""
+        for some in np.array_split(people, -(-len(people) // BATCH_PEOPLE)):
             some = some[np.argsort(-self.count[some], kind="stable")]
             visits = [self.first[some[self.count[some] > visit]] + visit for visit in range(self.count[some[0]])]
             rows = torch.from_numpy(np.concatenate(visits)).to(self.gap.device)

@@ -32,7 +32,7 @@ class ProgressionModel(nn.Module):
         self.tangent = TangentSpace(regions)
         self.standardise = Standardise(pairs, jointly=True)
         self.trajectory = None if frames else Trajectory(pairs, with_change=dynamics != "static")
-        self.network = SdeGnn(regions, frames or regions, dynamics)
+        self.network = SdeGnn(regions, frames or regions, dynamics, mended=not frames)
 
     def graphs(self, scans: Scans, connectivity: Tensor | None = None) -> Graphs:
         """The model's view of ``scans``. Pass their standardised ``connectivity`` if it is already at hand."""

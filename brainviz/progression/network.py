@@ -1,6 +1,6 @@
 """The SDE-guided spatio-temporal GNN with its importance probabilities (equations 3 to 8 of the fMRI paper)."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -25,10 +25,27 @@ class Output(NamedTuple):
     embedding: Tensor
 
 
-class SdeGnn(nn.Module):
-    """A graph convolution whose weights H, (features, 16) for each person, evolve from visit to visit."""
+class _Norm(nn.BatchNorm1d):
+    """Batch normalisation whose statistics start at the first batch's: the usual variance of 1 is far too large."""
 
-    def __init__(self, regions: int, features: int, dynamics: Dynamics = "sde") -> None:
+    def __init__(self) -> None:
+        super().__init__(2 * WIDTH, eps=1e-8, momentum=1.0, affine=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = super().forward(input)
+        if self.training:
+            self.momentum = 0.3
+        return output
+
+
+class SdeGnn(nn.Module):
+    """A graph convolution whose weights H, (features, 16) for each person, evolve from visit to visit.
+
+    Pooled sigmoids hardly differ between people, so as printed the classifier sits on a plateau for longer than early
+    stopping waits. ``mended`` standardises them, and starts the cell remembering and the output quiet.
+    """
+
+    def __init__(self, regions: int, features: int, dynamics: Dynamics = "sde", *, mended: bool = False) -> None:
         super().__init__()
         self.dynamics = dynamics
         self.feature_logit = nn.Parameter(torch.zeros(regions, features))  # P_X before its sigmoid
@@ -40,6 +57,16 @@ class SdeGnn(nn.Module):
         self.classifier = nn.Sequential(
             nn.Linear(2 * WIDTH, 64), nn.ReLU(), nn.Linear(64, 16), nn.ReLU(), nn.Dropout(0.5), nn.Linear(16, 1)
         )
+        self.norms = nn.ModuleList(_Norm() if mended else nn.Identity() for _ in range(2))  # one for each pass
+        if mended:
+            with torch.no_grad():
+                self.cell.bias_hh[WIDTH : 2 * WIDTH] = 3  # the update gate
+                self.output.weight *= 0.2
+                self.output.bias.zero_()
+
+    @property
+    def output(self) -> nn.Linear:
+        return cast(nn.Linear, self.classifier[-1])
 
     def forward(self, batch: Batch, *, unmasked_too: bool = False) -> Output:
         regions, features = self.feature_logit.shape
@@ -61,6 +88,7 @@ class SdeGnn(nn.Module):
         ]
         z = torch.sigmoid(torch.stack(embeddings))
         pooled = torch.cat([z.max(-2).values, z.mean(-2)], dim=-1)
+        pooled = torch.stack([norm(one) for norm, one in zip(self.norms, pooled, strict=False)])
         return Output(self.classifier(pooled).squeeze(-1), edge_logit, pooled[0])
 
     def _evolve(self, inputs: Tensor, batch: Batch) -> Tensor:

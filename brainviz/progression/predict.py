@@ -11,7 +11,7 @@ from brainviz.cohort.outcomes import number_scans, scans_before_progression
 from brainviz.progression.connectivity import describe_scans
 from brainviz.progression.fold import Job
 from brainviz.progression.model import ProgressionModel
-from brainviz.progression.reconstruction import Grid, build_reconstructor
+from brainviz.progression.reconstruction import Grid
 from brainviz.progression.signals import Fill, describe_on_grid
 from brainviz.runs.devices import one_thread
 from brainviz.runs.ensemble import over_folds
@@ -48,7 +48,7 @@ def recognise_people(run: Run, cohort: Cohort, scans: pd.DataFrame) -> pd.DataFr
 
 
 def score_histories(run: Run, cohort: Cohort, scans: pd.DataFrame, histories: pd.DataFrame) -> np.ndarray:
-    """A probability for each row of ``histories``: the first ``timesteps`` of the ``scans`` of ``participant_id``."""
+    """A probability for each row of ``histories``: up to ``timesteps`` of the first ``scans`` of ``participant_id``."""
     if histories.empty:
         return np.empty(0)
     apply = partial(_score, run, cohort, scans, histories)
@@ -62,7 +62,8 @@ def _score(
     frames = stored["frames"] if stored else 0
     histories, method = histories[rows], settings.reconstruction or "sde"
     table = table[table.participant_id.isin(histories.participant_id)]
-    filler = load_model(build_reconstructor(method, regions, settings.preset), run, Fill(method, fold).name)
+    fill = Fill.of(method, settings.preset, fold)
+    filler = load_model(fill.build(regions), run, fill.name)
     series = filler.fill([cohort.scans[row] for row in table.index], table.tr.tolist())
     if frames:
         scans = describe_on_grid(table, series, filler, Grid(frames, stored["tr"] or np.nan))

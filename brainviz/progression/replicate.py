@@ -102,11 +102,11 @@ def _add_transfer(
     if shared := int((people.fold > 0).sum()):
         notes.append(f"{shared} people of {tested_on} are also in {trained_on}, so the two runs are not independent.")
     people = people[people.unlike == ""].reset_index()
-    histories = pd.concat(people.assign(step=step, timesteps=people.timesteps.clip(upper=step)) for step in steps)
-    histories = histories[is_scored(histories.assign(timestep=histories.timesteps), histories.step, settings.preset)]
-    histories = histories.reset_index(drop=True).assign(sde_gnn=lambda rows: score_histories(run, cohort, scans, rows))
+    histories = pd.concat(people.assign(timestep=people.timesteps.clip(upper=step), timesteps=step) for step in steps)
+    histories = histories[is_scored(histories, histories.timesteps, settings.preset)].reset_index(drop=True)
+    histories["sde_gnn"] = score_histories(run, cohort, scans, histories)
     for step in steps:
-        scored = histories[histories.step == step]
+        scored = histories[histories.timesteps == step]
         metrics = model_metrics(scored.label.to_numpy(), scored[["sde_gnn"]], classes)
         tables.add("metrics", metrics, trained_on=trained_on, tested_on=tested_on, timesteps=step)
         if why := too_few(scored.label, classes):

@@ -24,11 +24,24 @@ _EXAMPLE_COLUMNS = ["row", "region", "frame", "seconds", "signal", "hidden", "es
 
 class Fill(NamedTuple):
     reconstruction: Reconstruction
+    preset: Preset
     fold: int
+
+    @classmethod
+    def of(cls, reconstruction: Reconstruction, preset: Preset, fold: int) -> Self:
+        """Only the SDE differs between the presets."""
+        return cls(reconstruction, preset if reconstruction == "sde" else "default", fold)
+
+    @property
+    def method(self) -> str:
+        return f"{self.reconstruction}_paper" if self.preset == "paper" else self.reconstruction
 
     @property
     def name(self) -> str:
-        return f"signal-{self.reconstruction}-fold{self.fold}"
+        return f"signal-{self.method}-fold{self.fold}"
+
+    def build(self, regions: int) -> Reconstructor:
+        return build_reconstructor(self.reconstruction, regions, self.preset)
 
 
 @dataclass(frozen=True)
@@ -51,13 +64,12 @@ class Signals:
     frames: np.ndarray
     starts: np.ndarray
     censored: np.ndarray
-    preset: Preset
     fills: Mapping[Fill, Arrays] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: pd.DataFrame, series: Sequence[np.ndarray], preset: Preset) -> Self:
+    def of(cls, table: pd.DataFrame, series: Sequence[np.ndarray]) -> Self:
         frames, starts = np.concatenate(series), np.cumsum([0, *map(len, series)])
-        return cls(table.reset_index(drop=True), frames, starts, np.flatnonzero(np.isnan(frames).all(axis=1)), preset)
+        return cls(table.reset_index(drop=True), frames, starts, np.flatnonzero(np.isnan(frames).all(axis=1)))
 
     @property
     def grid(self) -> Grid:
@@ -81,7 +93,7 @@ class Signals:
         series = (self.series(row, fill) for row in table.index)
         if not (fill and on_grid):
             return describe_scans(table, series)
-        model = build_reconstructor(fill.reconstruction, self.frames.shape[1], self.preset)
+        model = fill.build(self.frames.shape[1])
         return describe_on_grid(table, series, restore(model, unpack_weights(self.fills[fill])), self.grid)
 
 
@@ -103,7 +115,7 @@ def _fit(signals: Signals, seed: int, fill: Fill) -> Arrays:
     table, regions = signals.table, signals.frames.shape[1]
     series, tr = np.split(np.asarray(signals.frames), signals.starts[1:-1]), table.tr.to_numpy()
     training = np.flatnonzero(~table.fold.isin([0, fill.fold]))
-    model = build_reconstructor(fill.reconstruction, regions, signals.preset)
+    model = fill.build(regions)
     model.fit([series[row] for row in training], tr[training].tolist(), rng)
     filled = [
         after[np.isnan(before).all(axis=1)]
@@ -129,7 +141,7 @@ def reconstruction_tables(signals: Signals) -> dict[str, pd.DataFrame]:
     """reconstruction.tsv, the errors on hidden frames of held-out scans, and signals.tsv, some of them to look at."""
     errors = pd.concat(
         pd.DataFrame(result["errors"], columns=_ERRORS).assign(
-            reconstruction=[fill.reconstruction, *_SIMPLE_FILLS], fold=fill.fold
+            reconstruction=[fill.method, *_SIMPLE_FILLS], fold=fill.fold
         )
         for fill, result in signals.fills.items()
     ).drop_duplicates(["reconstruction", "fold"])
@@ -138,7 +150,7 @@ def reconstruction_tables(signals: Signals) -> dict[str, pd.DataFrame]:
     means = totals[_ERRORS[1:]].div(totals.scans, axis=0).assign(scans=totals.scans.astype(int))
 
     shown = pd.concat(
-        pd.DataFrame(result["examples"], columns=_EXAMPLE_COLUMNS).assign(reconstruction=fill.reconstruction)
+        pd.DataFrame(result["examples"], columns=_EXAMPLE_COLUMNS).assign(reconstruction=fill.method)
         for fill, result in signals.fills.items()
         if "examples" in result
     )

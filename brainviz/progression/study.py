@@ -46,6 +46,8 @@ class Study:
 
     def too_thin(self, group: str) -> str:
         """Why a group cannot be analysed on its own, or nothing."""
+        if self.settings.by_group is False:
+            return "The run was trained with --no-by-group."
         if group in SEXES and (self.table.sex == "").all():
             return "The cohort's visits.tsv has no sex column, or it is empty."
         return too_few(self.table.label[in_scope(self.table, 1, group)], self.outcomes.classes, "compared")

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from brainviz.cohort.cohort import Cohort
+from brainviz.cohort.diagnoses import canonical
 from brainviz.progression.fold import Job, fit_fold
 from brainviz.progression.results import result_tables
-from brainviz.progression.signals import Fill, Signals, reconstruct, reconstruction_tables
+from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
 from brainviz.progression.study import HALVES, SEXES, Study, prepare_study
 from brainviz.runs.devices import one_thread, resolve_device
 from brainviz.runs.jobs import run_jobs
@@ -33,6 +34,7 @@ def train_progression(
     folds: int | Literal["loo"] = 5,
     epochs: int = 100,
     seed: int = 0,
+    by_group: bool = True,
     keep_weights: bool = True,
     device: Device = "auto",
     jobs: int | None = None,
@@ -48,16 +50,18 @@ def train_progression(
         Two diagnoses to tell apart, the positive one second; by default stable against progressive.
     reconstruction
         What fills censored frames.
+    by_group
+        Whether each sex, and each half of the cohort, gets models of its own. That about doubles the time.
     keep_weights
         Without them the run is far smaller. It can be browsed, but cannot predict.
     """
-    task = {"timesteps": timesteps, "contrast": contrast, "reconstruction": reconstruction}
+    task = {"timesteps": timesteps, "contrast": contrast, "reconstruction": reconstruction, "by_group": by_group}
     study = prepare_study(cohort, Settings.checked(**task, preset=preset, folds=folds, epochs=epochs, seed=seed))
     settings = study.settings
     with begin_run(out, "progression", cohort, settings, resolve_device(device), jobs, progress) as writer:
-        signals = Signals.of(study.table, [cohort.scans[row] for row in study.table.index], settings.preset)
-        signals = reconstruct(signals, [Fill(reconstruction, fold) for fold in study.folds()], writer)
+        signals = Signals.of(study.table, [cohort.scans[row] for row in study.table.index])
         names = {job: job.name for job in _plan(study, reconstruction)}
+        signals = reconstruct(signals, [job.fill(settings.preset) for job in names], writer)
         results = run_jobs(partial(fit_fold, signals, settings, writer.device), names, writer)
 
         writer.report("Testing regions and connections", 0, 1)
@@ -94,9 +98,21 @@ def _notes(study: Study, signals: Signals) -> list[str]:
     ]
     if why := next(filter(None, map(study.too_thin, HALVES)), ""):
         notes.append(f"The two halves of the cohort were not compared. {why}")
+    if study.settings.contrast:
+        notes += _forecasts(study)
     lengths = {len(study.cohort.scans[row]) for row in study.table.index}
     if study.settings.preset == "paper" and (len(lengths) > 1 or study.table.tr.nunique() > 1):
         notes.append(
             f"Scans differ in length or TR, so their signals were brought to one grid of {signals.grid.frames} frames."
         )
     return notes
+
+
+def _forecasts(study: Study) -> list[str]:
+    """A contrast takes its label from the last scan, so on a first scan it is partly a forecast."""
+    first, positive = study.table[(study.table.timestep == 1) & (study.table.label == 1)], study.outcomes.classes[1]
+    later = int((~first.diagnosis.map(canonical).isin(["", canonical(positive)])).sum())
+    if not later:
+        return []
+    share = f"{later} of the {len(first)} {positive} people"
+    return [f"{share} had another diagnosis at their first scan, so early timesteps forecast theirs."]

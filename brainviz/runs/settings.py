@@ -21,6 +21,7 @@ _ALLOWED = {
     "timesteps": f"numbers from 1 to {MAX_TIMESTEPS}, such as 1,2,6",
     "contrast": "two diagnoses, such as HC:AD",
     "reconstruction": "sde, mean, rnn or brainode",
+    "by_group": "true or false",
     "grid": "timesteps, such as 1,2",
     "repeats": "a whole number from 1",
     "permutations": "a whole number from 0",
@@ -41,6 +42,7 @@ class Settings(BaseModel):
     contrast: tuple[str, str] | None = None
     stages: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
     reconstruction: Reconstruction | None = None
+    by_group: bool | None = None
     grid: tuple[int, ...] | None = None
     #: The name of the cohort that a comparison is also tested on.
     test_on: str | None = None

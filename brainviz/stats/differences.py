@@ -1,5 +1,7 @@
 """Tests of a group difference in many values at once."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
@@ -12,12 +14,26 @@ def group_differences(values: np.ndarray, label: np.ndarray, covariates: np.ndar
 
     Without covariates this is the two-sample t-test; with them (people, covariates), the t-test of the label in a
     linear model. A column that does not vary, or a label that the covariates fully explain, gives t = 0 and p = 1.
+    Each column is tested on the people whose value is not NaN.
 
     Returns
     -------
     One row a column, with ``t``, two-sided ``p`` and Benjamini-Hochberg ``q``.
     """
     nuisance = np.ones((len(label), 1)) if covariates is None else np.column_stack([np.ones(len(label)), covariates])
+    known = ~np.isnan(values)
+    alike = defaultdict(list)
+    for column, pattern in enumerate(np.packbits(known, axis=0).T):
+        alike[pattern.tobytes()].append(column)
+    t, p = np.zeros(values.shape[1]), np.ones(values.shape[1])
+    for columns in alike.values():
+        rows = known[:, columns[0]]
+        if rows.any():
+            t[columns], p[columns] = _t_test(values[np.ix_(rows, columns)].astype(float), label[rows], nuisance[rows])
+    return pd.DataFrame({"t": t, "p": p, "q": fdrcorrection(p)[1]})
+
+
+def _t_test(values: np.ndarray, label: np.ndarray, nuisance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     basis = orth(nuisance)
     group = label - basis @ (basis.T @ label)
     residual = values - basis @ (basis.T @ values)
@@ -27,5 +43,4 @@ def group_differences(values: np.ndarray, label: np.ndarray, covariates: np.ndar
     r = np.divide(group @ residual, group_size * sizes, out=np.zeros_like(sizes), where=testable)
     freedom = max(freedom, 1)
     t = r * np.sqrt(freedom / np.maximum(1 - r**2, 1e-12))
-    p = 2 * student.sf(np.abs(t), freedom)
-    return pd.DataFrame({"t": t, "p": p, "q": fdrcorrection(p)[1]})
+    return t, 2 * student.sf(np.abs(t), freedom)

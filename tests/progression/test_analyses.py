@@ -13,6 +13,7 @@ def people():
     return pd.DataFrame(
         {
             "label": label,
+            "elapsed": 0.0,
             "sex": rng.choice(["F", "M"], 400),
             "site": np.where(rng.random(400) < 0.2 + 0.6 * label, "a", "b"),
             "age": 70 + 5 * label + 5 * rng.normal(size=400),

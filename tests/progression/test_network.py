@@ -7,12 +7,15 @@ import torch
 import torchsde
 from nilearn.connectome import ConnectivityMeasure
 from sklearn.covariance import ledoit_wolf_shrinkage
+from sklearn.metrics import roc_auc_score
 from torch_geometric.nn import GCNConv
 
 from brainviz.cohort.outcomes import number_scans
+from brainviz.learning.examples import Examples
 from brainviz.learning.pairs import pair_ends, to_matrices, upper_triangle
 from brainviz.progression import sde
 from brainviz.progression.connectivity import describe_scans
+from brainviz.progression.fitting import fit_network
 from brainviz.progression.model import ProgressionModel
 from brainviz.progression.tangent import TangentSpace
 from brainviz.progression.weighting import follow_up_weights
@@ -36,11 +39,12 @@ def scans_of(series, months=MONTHS):
 
 
 @pytest.fixture(params=["default", "paper"])
-def model(request):
+def model(request, series):
     torch.manual_seed(0)
     model = ProgressionModel(REGIONS, FRAMES if request.param == "paper" else 0).eval()
     torch.nn.init.normal_(model.network.feature_logit)
-    return model
+    model.train().network(next(model.graphs(scans_of(series)).batches(np.arange(4))))  # sets the norm's statistics
+    return model.eval()
 
 
 def network_scores(model, scans):
@@ -85,8 +89,8 @@ def test_the_batched_network_equals_sparse_pyg_one_person_at_a_time(model, serie
         source, target = edges = torch.cat([ends, ends.flip(0)], dim=1)
         p_a = torch.sigmoid(torch.cat([x[target], x[source]], dim=1) @ net.edge_scorer.T.flatten())
         z = torch.sigmoid(convolution(x @ state / x.shape[1] ** 0.5, edges, graphs.weights[row].repeat(2) * p_a))
-        expected.append(net.classifier(torch.cat([z.max(0).values, z.mean(0)])).item())
-    np.testing.assert_allclose(model.score(graphs).network, expected, atol=1e-6)
+        expected.append(net.classifier(net.norms[0](torch.cat([z.max(0).values, z.mean(0)])[None])).item())
+    np.testing.assert_allclose(model.score(graphs).network, expected, atol=1e-5)
 
 
 def test_the_gap_and_an_earlier_visit_change_the_score_but_a_later_one_does_not(model, series):
@@ -151,6 +155,19 @@ def test_euler_steps_match_torchsde_over_each_gap(monkeypatch):
     draws = iter([noise(i * step, (i + 1) * step) / step**0.5 for i in range(sde.EULER_STEPS)])
     monkeypatch.setattr(torch, "randn_like", lambda _: next(draws))
     torch.testing.assert_close(layer(start[None, None], torch.tensor([months]))[0, 0], expected, atol=1e-4, rtol=0)
+
+
+def test_the_default_network_learns_what_no_linear_path_can():
+    """In class 1 some connections are either all raised or all lowered, so the classes have the same mean."""
+    torch.manual_seed(0)
+    rng, people = np.random.default_rng(0), np.arange(300)
+    scans = scans_of(list(rng.normal(size=(300, FRAMES, REGIONS))), {f"{person:03}": [0] for person in people})
+    label, features = people % 2, torch.randn(300, 66)
+    features[:, :30] += torch.tensor(2.0 * label * rng.choice([-1, 1], 300), dtype=torch.float32)[:, None]
+    model = ProgressionModel(REGIONS, 0)
+    graphs, training = model.graphs(scans, features), people[:200]
+    fit_network(model, graphs, Examples(training, label[:200], np.ones(200), training % 5), np.zeros(200), 30, rng)
+    assert roc_auc_score(label[200:], model.score(graphs).network[200:]) > 0.9
 
 
 def test_short_follow_up_is_weak_evidence_of_stability():

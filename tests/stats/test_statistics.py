@@ -136,3 +136,10 @@ def test_top_overlap_counts_what_both_lists_hold():
     table = top_overlap(np.array([4, 3, 2, 1]), np.array([3, 1, 4, 2]), 10)
     assert table.shared.tolist() == [0, 1, 2, 4]
     assert table.chance.tolist() == [0.25, 1, 2.25, 4]
+
+
+def test_a_missing_value_leaves_its_person_out_of_that_test_alone():
+    label, values = np.arange(30) % 2, np.random.default_rng(5).normal(size=(30, 3))
+    values[:9, 0] = values[:, 2] = np.nan
+    expected = stats.ttest_ind(values[label == 1, :2], values[label == 0, :2], nan_policy="omit").pvalue
+    np.testing.assert_allclose(group_differences(values, label).p, [*expected, 1])
