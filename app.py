@@ -28,7 +28,6 @@ PAGES = {
         ("manifold_comparison", "Manifold controls", "fact_check"),
     ],
 }
-PAGES = {section: [page for page in pages if page_file(page[0]).is_file()] for section, pages in PAGES.items()}
 
 
 def main() -> None:
