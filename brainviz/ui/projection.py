@@ -1,55 +1,84 @@
-"""New people on the manifold, from an upload or the simulator. Their scans stay in this visitor's memory."""
+"""New people on the manifold, from the simulator, uploads or a folder. Their scans stay in this visitor's memory."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 import brainviz
-from brainviz.cohort import Cohort, cohort_from_files
+from brainviz.cohort import Cohort, cohort_from_files, read_cohort
 from brainviz.errors import InputError
+from brainviz.figures.manifold_stages import percent, stage_chances
+from brainviz.manifold.deviation import scan_deviation
 from brainviz.prediction import SIMULATED_RUN
 from brainviz.runs.run import Run
 from brainviz.ui.charts import download, number, show_table
 from brainviz.ui.text import aside, caution, note, problem
 
+#: The column beside those of `brainviz.predict` that holds a scan's deviation map as a dict, unless it is withheld.
+MAP = "deviation_map"
+UNCERTAINTY = (
+    "The probabilities say how sure a stage is. The SD says only how far the fold models disagree about a position: "
+    "it is no confidence interval, and leaves out the noise of scanning again."
+)
 _SIMULATED_RUN = (
     "This run learned from simulated data, so it says nothing about a real person. Train on your own cohort."
 )
+_MANY_EXAMPLES = 12
 
 
 def add_people(run: Run) -> pd.DataFrame | None:
-    """Draw the example button and the uploader, and return what `brainviz.predict` says of the people added."""
+    """Draw the ways to add people, and return a row for each of their scans."""
     identity = f"{run.path}-{hash(tuple(run.manifest.files.values()))}"
-    parts = [*_examples(run, identity), *_uploads(run, identity)]
+    parts = [*_examples(run, identity), *_own_scans(run, identity)]
     return pd.concat(parts, ignore_index=True) if parts else None
 
 
-def latest_result(new: pd.DataFrame) -> None:
-    """The last person's stage in a sentence, or why they have none."""
-    person = new.iloc[-1]
-    if person["withheld"]:
-        reason = _SIMULATED_RUN if person["withheld"] == SIMULATED_RUN else person["withheld"]
-        caution(f"{person['participant_id']} gets no stage. {reason}")
+def result_sentence(scan: pd.Series) -> None:
+    """A new scan's stage, or why it has none."""
+    if scan["withheld"]:
+        caution(f"{scan['participant_id']} gets no stage. {_reason(scan['withheld'])}")
         return
-    stage = person["stage"]
-    text = f"{person['participant_id']} is most likely {stage} (probability {person[f'p_{stage}']:.2f})."
-    if person.get("demonstration") == 1:
+    stage = scan["stage"]
+    text = f"{scan['participant_id']} is most likely {stage} ({percent(stage_chances(scan)[stage])})."
+    if scan.get("demonstration") == 1:
         caution(f"Demonstration only. {text} A simulated run says nothing about a real person.")
     else:
-        note(text + (f" They were simulated as {person['simulated_as']}." if person["simulated_as"] else ""))
+        note(text + (f" They were simulated as {scan['simulated_as']}." if scan["simulated_as"] else ""))
 
 
-def results_table(run: Run, new: pd.DataFrame, stages: list[str]) -> None:
-    columns: dict[str, Any] = {"participant_id": "Person", "simulated_as": "Simulated as", "stage": "Stage"}
-    columns |= {f"p_{stage}": number(f"P({stage})") for stage in stages}
-    columns |= {"pc1": number("PC1"), "pc2": number("PC2"), "withheld": "Why there is no stage"}
+def latest_result(new: pd.DataFrame) -> None:
+    result_sentence(new.iloc[-1])
+    if len(new) > 1:
+        withheld = (new["withheld"] != "").sum()
+        aside(f"All {len(new):,} scans are listed below" + (f", {withheld:,} with no stage." if withheld else "."))
+
+
+def results_table(run: Run, new: pd.DataFrame) -> None:
+    new = new.drop(columns=MAP)
+    columns: dict[str, Any] = {"participant_id": "Person", "months": number("Month", "%.0f")}
+    columns |= {"simulated_as": "Simulated as", "stage": "Stage"} | probability_columns(new)
+    columns |= {"pc1": number("PC1"), "pc1_sd": number("PC1 SD"), "pc2": number("PC2"), "pc2_sd": number("PC2 SD")}
     columns |= {"member": st.column_config.CheckboxColumn("In the cohort")}
     columns |= {"demonstration": st.column_config.CheckboxColumn("Demonstration only")}
     used = [column for column in columns if column in new and new[column].dropna().astype(bool).any()]
     show_table(new, {column: columns[column] for column in used})
-    download(new, run, "new-people")
+    for reason, scans in new[new["withheld"] != ""].groupby("withheld", sort=False):
+        people = scans["participant_id"].unique()
+        who = ", ".join(people[:5]) + (f" and {len(people) - 5:,} more" if len(people) > 5 else "")
+        caution(f"No stage for {who}. {_reason(str(reason))}")
+    aside(UNCERTAINTY)
+    download(new, run, "new-people", "Download results")
+
+
+def probability_columns(scans: pd.DataFrame) -> dict[str, Any]:
+    return {column: number(f"P({column.removeprefix('p_')})") for column in scans.filter(regex="^p_")}
+
+
+def _reason(withheld: str) -> str:
+    return _SIMULATED_RUN if withheld == SIMULATED_RUN else withheld
 
 
 def _examples(run: Run, identity: str) -> list[pd.DataFrame]:
@@ -57,53 +86,73 @@ def _examples(run: Run, identity: str) -> list[pd.DataFrame]:
         aside("There is no example for this run: its cohort did not come from the simulator. Upload a scan instead.")
         return []
     examples: list[pd.DataFrame] = st.session_state.setdefault(f"examples-{identity}", [])
-    with st.container(horizontal=True, gap="xsmall"):
-        add = st.button("Add an example", type="primary", icon=":material/person_add:", width="stretch")
-        if st.button("Clear", disabled=not (examples or add)):
+    with st.container(horizontal=True, gap="xsmall", wrap=False):
+        count = int(st.button("Add an example", type="primary", width="stretch"))
+        count += _MANY_EXAMPLES * st.button(f"Add {_MANY_EXAMPLES}")
+        if st.button("Clear", disabled=not (examples or count)):
             examples.clear()
-    if add:
+    if count:
         from brainviz.cohort.simulate import Simulation, example_people
 
-        examples.append(_project(run, example_people(Simulation(**run.manifest.simulation), 1, start=len(examples))))
+        people = example_people(Simulation(**run.manifest.simulation), count, start=sum(map(len, examples)))
+        examples.append(_project(run, people))
     return examples
 
 
-def _uploads(run: Run, identity: str) -> list[pd.DataFrame]:
+def _own_scans(run: Run, identity: str) -> list[pd.DataFrame]:
     size = len(run.atlas)
     files = st.file_uploader(
-        f"Or upload {size} × {size} matrices",
+        f"Upload {size} × {size} matrices",
         accept_multiple_files=True,
         key=f"upload-{hash(identity)}",
         help="One structural connectome a file, as delimited text or .npy, in this run's region order. "
         "Uploads stay in memory.",
     )
-    if not files:
+    folder = st.text_input(
+        "A cohort's folder",
+        key=f"folder-{hash(identity)}",
+        placeholder="Or a cohort's folder",
+        label_visibility="collapsed",
+        icon=":material/folder_open:",
+    ).strip()
+    if not (files or folder):
         return []
     demo = run.manifest.simulated and st.toggle(
         "Demonstration stage",
-        help="Stage uploads with this simulated run. The result says nothing about a real person.",
+        help="Stage your scans with this simulated run. The result says nothing about a real person.",
     )
 
-    def project() -> pd.DataFrame:
+    def uploaded() -> Cohort:
         if len({file.name for file in files}) < len(files):
             raise InputError("Two uploads have the same name. Remove or rename one.")
-        return _project(run, cohort_from_files({f.name: f.getvalue() for f in files}, "structural", run.atlas), demo)
+        return cohort_from_files({file.name: file.getvalue() for file in files}, "structural", run.atlas)
 
-    try:
-        return [_remembered((identity, demo, *(file.file_id for file in files)), project)]
-    except InputError as error:
-        problem(str(error))
-        return []
-
-
-def _remembered(key: tuple[object, ...], compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    if st.session_state.get("projected-uploads", (None,))[0] != key:
-        st.session_state["projected-uploads"] = (key, compute())
-    return st.session_state["projected-uploads"][1]
+    sources: dict[str, tuple[object, Callable[[], Cohort]]] = {
+        "folder": (folder, lambda: read_cohort(Path(folder))),
+        "uploads": ([file.file_id for file in files], uploaded),
+    }
+    parts = []
+    for name, (given, read) in sources.items():
+        key, slot = (identity, demo, given), f"projected-{name}"
+        try:
+            if not given:
+                st.session_state.pop(slot, None)
+                continue
+            if st.session_state.get(slot, (None,))[0] != key:
+                st.session_state[slot] = (key, _project(run, read(), demo))
+            parts.append(st.session_state[slot][1])
+        except InputError as error:
+            problem(str(error))
+    return parts
 
 
 def _project(run: Run, cohort: Cohort, demo: bool = False) -> pd.DataFrame:
     with st.spinner("Projecting…"):
         result = brainviz.predict(run, cohort, demo=demo)
-    truth = cohort.visits.groupby("participant_id")["diagnosis"].last()
-    return result.assign(simulated_as=result["participant_id"].map(truth))
+        visits = cohort.visits[cohort.visits.index.isin(cohort.scans)]
+        maps = [
+            None if withheld else scan_deviation(run, cohort.scans[row]).to_dict("list")
+            for row, withheld in zip(visits.index, result["withheld"], strict=True)
+        ]
+    truth = visits["diagnosis"].to_numpy() if cohort.simulated else ""
+    return result.assign(simulated_as=truth, **{MAP: maps})
