@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from brainviz import paths
@@ -30,16 +31,26 @@ class Entry:
 
     @property
     def cohort(self) -> tuple[object, ...] | None:
-        return cohort_key(self.manifest) if self.manifest else None
+        return cohort_key(self.path, self.manifest) if self.manifest else None
 
     @property
     def contrast(self) -> tuple[str, str] | None:
         return self.manifest.settings.contrast if self.manifest else None
 
 
-def cohort_key(manifest: Manifest) -> tuple[object, ...]:
-    """What the runs of one cohort have in common: its name, its regions and, if it was simulated, how."""
-    return manifest.cohort, manifest.files.get("atlas.tsv"), str(manifest.simulation)
+def cohort_key(folder: Path, manifest: Manifest) -> tuple[object, ...]:
+    """What the runs of one cohort have in common: its name, its regions, its visits and, if it was simulated, how."""
+    visits = _visits_digest(folder, manifest.files.get(_VISITS))
+    return manifest.cohort, manifest.files.get("atlas.tsv"), visits, str(manifest.simulation)
+
+
+@lru_cache(maxsize=256)
+def _visits_digest(folder: Path, checksum: str | None) -> int | None:
+    """Of all but the last column, ``timestep``, which depends on the task. ``checksum`` keeps the cache fresh."""
+    try:
+        return hash(tuple(line.rpartition(b"\t")[0] for line in (folder / _VISITS).read_bytes().splitlines()))
+    except OSError:
+        return None
 
 
 def named_runs() -> list[Path]:

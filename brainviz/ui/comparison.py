@@ -29,7 +29,7 @@ def comparison_of(run: Run) -> Run | None:
         if entry.manifest
         and entry.kind == "progression_comparison"
         and entry.manifest.classes == own.classes
-        and entry.cohort == cohort_key(own)
+        and entry.cohort == cohort_key(run.path, own)
     ]
     return cached_run(min(folders, key=lambda folder: str(folder) != in_use)) if folders else None
 

@@ -79,3 +79,10 @@ def test_a_bundled_diagnosis_run_is_never_the_first(workspace, place_run, manifo
     contrast = manifest.model_copy(update={"settings": manifest.settings.model_copy(update={"contrast": ("HC", "AD")})})
     (place_run(paths.PRETRAINED / "a") / "run.json").write_text(contrast.model_dump_json())
     assert [entry.path.name for entry in find_runs()] == [plain.name, "a"]
+
+
+def test_two_cohorts_of_one_name_are_told_apart_by_their_visits(workspace, place_run):
+    for name, row in {"a": "sub-1\t71\t1", "b": "sub-1\t71\t", "c": "sub-1\t64\t1"}.items():
+        (place_run(workspace / name) / "visits.tsv").write_text(f"participant_id\tage\ttimestep\n{row}\n")
+    first, other_task, other_people = (entry.cohort for entry in find_runs())
+    assert first == other_task != other_people
