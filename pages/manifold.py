@@ -23,7 +23,7 @@ with side:
     st.subheader("Place new people", anchor=False)
     new = add_people(run)
     if new is not None:
-        latest_result(new)
+        latest_result(run, new)
     else:
         note(f"{manifold_findings.order_of_stages(stage_table)} {manifold_findings.agreement(landing)}".strip())
         aside(findings.headline(metrics, "gin_gat", run.manifest.classes))
@@ -45,7 +45,7 @@ with figure:
     aside(
         f"Click a scan for its details. The model learned only {stages[0]} against {stages[-1]}"
         f"{'' if training else ', and never saw the scan that it places'}. Each curve is a diagnosis's Gaussian, with "
-        f"its ±1 SD band. {'' if new is None else 'A star has the SD of the fold models as whiskers.'}"
+        f"its ±1 SD band. {'' if new is None else 'Stars are new, and hollow if they get no stage.'}"
     )
 
 if new is not None:

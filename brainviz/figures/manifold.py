@@ -30,8 +30,8 @@ _COLOURED = {"stage": ", by the stage given", "sex": ", by sex", "site": ", by s
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x")
 #: Sexes and sites keep clear of the stages' colours.
 _OTHER_COLOURS = ("#6f4e9c", GREEN, PINK, "#8c613c", SKY, "#3d5a5b", "#b5a300")
-_MOST_LABELS = 6
-#: The share of PC1's span that a letter takes. Names that would collide are left to the legend.
+_MOST_LABELS, _MOST_WHISKERS = 6, 30
+#: The share of PC1's span that a letter takes.
 _LETTER = 0.012
 _MOST_LARGE_POINTS = 250
 _HALO = "0 0 3px white, 0 0 3px white, 0 0 3px white"
@@ -148,18 +148,25 @@ def _draw_gaussians(
             **on,
         )
     figure.layout[f"yaxis{axes.density[1:]}"].range = (-0.45 - step / 2, 1.4 if named else 1.1)
+    if named:
+        _name_gaussians(figure, fits, colours, np.ptp(scans["pc1"].to_numpy()))
+
+
+def _name_gaussians(figure: go.Figure, fits: pd.DataFrame, colours: dict[str, str], span: float) -> None:
+    """Each above its peak, or all in the corner if they would collide there."""
+    names = [f"<b style='color:{colours[stage]}'>{plain(stage)}</b>" for stage in fits.index]
     letters = max((len(stage) for stage in fits.index), default=0)
-    if not named or (np.diff(np.sort(fits["mean"])) < _LETTER * (letters + 1) * np.ptp(scans["pc1"])).any():
+    if (np.diff(np.sort(fits["mean"])) < _LETTER * (letters + 1) * span).any():
+        figure.add_annotation(text="  ".join(names), xref="paper", yref="paper", x=0, y=1, font_size=13)
         return
-    for stage, mean, sd in fits.itertuples():
-        peak = {"xref": axes.x, "yref": axes.density, "x": mean, "y": fits["std"].min() / sd, "yanchor": "bottom"}
-        figure.add_annotation(text=f"<b>{plain(stage)}</b>", **peak, font={"size": 13, "color": colours[stage]})
+    for name, mean, height in zip(names, fits["mean"], fits["std"].min() / fits["std"], strict=True):
+        figure.add_annotation(text=name, x=mean, y=height, yref="y2", yanchor="bottom", font_size=13)
 
 
 def _draw_paths(figure: go.Figure, axes: _Axes, scans: pd.DataFrame, colour: str) -> None:
     """An arrow from each of a person's scans to their next."""
     later = scans.groupby("participant_id")[["pc1", "pc2"]].shift(-1)
-    steps = scans[["pc1", "pc2"]].join(later, rsuffix="_next").dropna()
+    steps = scans[["pc1", "pc2"]].join(later.add_suffix("_next")).dropna()
     if steps.empty:
         return
     x, y = steps.assign(gap_x=np.nan, gap_y=np.nan).to_numpy().reshape(-1, 2).T
@@ -231,12 +238,12 @@ def _who(scan: dict[Any, Any]) -> str:
 
 
 def _draw_new(figure: go.Figure, new: pd.DataFrame) -> None:
-    """Stars, hollow where the stage is withheld, with the fold models' SD as whiskers."""
+    """Stars, hollow where the stage is withheld, with the fold models' SD as whiskers unless they are many."""
     few, staged = len(new) <= _MOST_LABELS, new["stage"].fillna("") != ""
     whiskers = {
         f"error_{axis}": {"array": new[column], "width": 0, "thickness": 1.5, "color": translucent(INK, 0.6)}
         for axis, column in (("x", "pc1_sd"), ("y", "pc2_sd"))
-        if column in new
+        if column in new and len(new) <= _MOST_WHISKERS
     }
     figure.add_scatter(
         x=new["pc1"],
@@ -250,7 +257,7 @@ def _draw_new(figure: go.Figure, new: pd.DataFrame) -> None:
         cliponaxis=False,
         marker={
             "symbol": "star",
-            "size": 21 if few else 14,
+            "size": 21 if few else 15,
             "color": np.where(staged, INK, "white"),
             "line": {"color": np.where(staged, "white", INK), "width": 1.3},
         },

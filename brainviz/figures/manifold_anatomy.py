@@ -50,7 +50,7 @@ def axis_edges(edges: pd.DataFrame, regions: pd.DataFrame, title: str, toward: s
             x=x,
             y=y,
             mode="lines",
-            line={"color": kinds[edge.push > 0][0], "width": 1 + 6 * abs(edge.share) / most},
+            line={"color": kinds[edge.push > 0][0], "width": 1.2 + 4 * (edge.share / most) ** 2},
             opacity=0.8,
             hovertext=f"{names}<br>Share {edge.share:.1%}, push {edge.push:+.3f}, r = {edge.r:.2f}",
             hoverinfo="text",

@@ -82,7 +82,7 @@ def _on_glass(
     values, start = dots[scale.column].clip(scale.low, scale.high), max(scale.low, 0)
     dots = dots.assign(strength=(values.abs() - start) / (scale.high - start)).sort_values("strength")
     line = {"color": "rgba(23,33,47,0.3)", "width": 0.6}
-    return figure, dots, {"size": 3 + 17 * dots["strength"].to_numpy(), "opacity": 1, "line": line}
+    return figure, dots, {"size": 4 + 17 * dots["strength"].to_numpy() ** 1.6, "opacity": 1, "line": line}
 
 
 def _on_cortex(

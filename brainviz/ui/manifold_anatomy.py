@@ -36,7 +36,7 @@ def stages_view(run: Run, bar: Any) -> None:
         table_button(deviations, run, "deviations")
     maps = {str(stage): rows for stage, rows in deviations.groupby("stage", sort=False) if people[stage]}
     first, last = people.index[0], people.index[-1]
-    note(f"{last} differs from {first} most by {manifold_findings.most_deviant(maps[last])}.")
+    note(f"Against {first}, {last} differs most by {manifold_findings.most_deviant(maps[last])}.")
     headed = {
         f"<b>{plain(stage)}</b> <span style='color:{MUTED}'>{people[stage]:,} people</span>": rows
         for stage, rows in maps.items()
@@ -67,7 +67,7 @@ def person_view(run: Run, bar: Any) -> None:
         scan = coordinates.iloc[st.selectbox("Person", range(len(labels)), start, labels.__getitem__, width=220)]
         deviations = stored_map(run, scan)
         table_button(deviations, run, "scan-deviation")
-    note(f"{describe(scan)} stands out by {manifold_findings.most_deviant(deviations)}.")
+    note(f"{describe(scan)} differs most by {manifold_findings.most_deviant(deviations)}.")
     left, right = st.columns(2, gap="medium")
     with left:
         draw_map(run, deviations, measure, rest_of_screen(265))
@@ -75,8 +75,9 @@ def person_view(run: Run, bar: Any) -> None:
         _ranked(deviations, "Region", deviations["deviation"].max(), height="stretch")
     shared = "Every person" if measure == "deviation" else "Every person and stage"
     aside(
-        f"{_HOW_TO_READ[measure]} {shared} has this scale, whose last colour also covers anything beyond it. Chance puts a scan's deviation near {CHANCE_DEVIATION:.2f}, "
-        "and some region always ranks first. For a new person's map, click them on the Manifold page."
+        f"{_HOW_TO_READ[measure]} {shared} has this scale, and values beyond it take its last colour. Chance puts a "
+        f"scan's deviation near {CHANCE_DEVIATION:.2f}, and some region always ranks first. For a new person's map, "
+        "click them on the Manifold page."
     )
 
 

@@ -41,8 +41,9 @@ def controls_view(run: Run, bar: Any) -> None:
         run,
         pictures.assign(title=pictures["control"].map(figures.CONTROLS)),
         training,
-        "The colours should come apart on the left only, with an AUC near 0.5 in the controls, though a small cohort "
-        "strays far from that by chance. Random graphs keep a matrix's density and weights, but not its wiring.",
+        "In a picture that can be trusted, the colours come apart on the left only. A control's AUC should be near "
+        "0.5, though a small cohort strays from that by chance. Random graphs keep a matrix's density and weights, "
+        "but not its wiring.",
     )
 
 

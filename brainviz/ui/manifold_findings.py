@@ -49,6 +49,7 @@ def most_deviant(deviations: pd.DataFrame) -> str:
     """The first regions of one map, and whether they lost or gained weight."""
     top = deviations.nsmallest(_NAMED, "rank")
     ways = top["change"].lt(0).map({True: "weaker", False: "stronger"})
+    ways = ways.mask(top["change"].abs() < top["deviation"] / 2, "both weaker and stronger")
     return "; ".join(f"{way} connections in {listed(own['name'])}" for way, own in top.groupby(ways, sort=False))
 
 
@@ -105,6 +106,6 @@ def ablation_winner(rows: pd.DataFrame) -> str:
     text = f"{whole['task']}: {listed(names)} {'tie' if len(names) > 1 else 'is highest'} at {top:.3f}"
     if whole["value"] < top:
         where = "within" if top <= whole["ci_high"] else "beyond"
-        text += f", {where} the whole default model's interval ({whole['value']:.3f})"
+        text += f", {where} the interval of the whole default model's {whole['value']:.3f}"
     simple = rows[(rows["model"] == "logistic") & (rows["value"] < top)]
     return f"{text}." + "".join(f" Logistic regression has {value:.3f}." for value in simple["value"])

@@ -6,14 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from brainviz.figures.manifold_anatomy import deviation_scale
-from brainviz.figures.manifold_stages import probability_bars, stage_chances
 from brainviz.figures.region_maps import region_maps
 from brainviz.manifold.neighbours import nearest_people
 from brainviz.runs.run import Run
 from brainviz.ui import manifold_findings
 from brainviz.ui.charts import chart, download, number, pixels, show_table
 from brainviz.ui.frame import DISCLAIMER
-from brainviz.ui.projection import MAP, UNCERTAINTY, probability_columns, result_sentence
+from brainviz.ui.projection import MAP, UNCERTAINTY, draw_chances, probability_columns, result_sentence
 from brainviz.ui.text import aside, note, say
 
 _SEXES = {"F": "female", "M": "male"}
@@ -91,10 +90,8 @@ def scan_details(run: Run, scans: pd.DataFrame, place: int) -> None:
     neighbours = nearest_people(run.table("coordinates"), scan["pc1"], scan["pc2"], exclude=scan["participant_id"])
     left, right = st.columns((1, 1.15), gap="medium")
     with left:
-        chances = stage_chances(scan)
-        chart(probability_bars(chances), run, "scan-stage", pixels(50 + 28 * len(chances)))
-        aside("These assume that all stages are equally common.")
-        st.subheader("Nearest people", anchor=False)
+        draw_chances(run, scan, "scan-stage")
+        st.header("Nearest people", anchor=False)
         columns: dict[str, Any] = {"participant_id": "Person", "diagnosis": "Diagnosis"}
         columns |= {"age": number("Age", "%.0f"), "mmse": number("MMSE", "%.0f"), "distance": number("Distance")}
         known = {column: title for column, title in columns.items() if neighbours[column].notna().any()}
@@ -110,6 +107,6 @@ def scan_details(run: Run, scans: pd.DataFrame, place: int) -> None:
     if new:
         aside(f"The scan lies at {position} (SD). {UNCERTAINTY}")
     if len(theirs) > 1:
-        st.subheader("Their path", anchor=False)
+        st.header("Their path", anchor=False)
         path = {"months": number("Month", "%g"), "stage": "Stage", "pc1": number("PC1"), "pc2": number("PC2")}
         show_table(theirs, path | probability_columns(theirs))

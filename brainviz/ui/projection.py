@@ -10,22 +10,23 @@ import streamlit as st
 import brainviz
 from brainviz.cohort import Cohort, cohort_from_files, read_cohort
 from brainviz.errors import InputError
-from brainviz.figures.manifold_stages import percent, stage_chances
+from brainviz.figures.manifold_stages import percent, probability_bars, stage_chances
 from brainviz.manifold.deviation import scan_deviation
 from brainviz.prediction import SIMULATED_RUN
 from brainviz.runs.run import Run
-from brainviz.ui.charts import download, number, show_table
+from brainviz.ui.charts import chart, download, number, pixels, show_table
 from brainviz.ui.text import aside, caution, note, problem
 
 #: The column beside those of `brainviz.predict` that holds a scan's deviation map as a dict, unless it is withheld.
 MAP = "deviation_map"
 UNCERTAINTY = (
-    "The probabilities say how sure a stage is. The SD says only how far the fold models disagree about a position: "
-    "it is no confidence interval, and leaves out the noise of scanning again."
+    "The probabilities say how sure a stage is. An SD, drawn as whiskers, says only how far the fold models "
+    "disagree about a position: it is no confidence interval, and leaves out the noise of scanning again."
 )
 _SIMULATED_RUN = (
     "This run learned from simulated data, so it says nothing about a real person. Train on your own cohort."
 )
+_KNOWN = "One of the people who trained the run, placed here by the model that held them out."
 _MANY_EXAMPLES = 12
 
 
@@ -49,8 +50,17 @@ def result_sentence(scan: pd.Series) -> None:
         note(text + (f" They were simulated as {scan['simulated_as']}." if scan["simulated_as"] else ""))
 
 
-def latest_result(new: pd.DataFrame) -> None:
-    result_sentence(new.iloc[-1])
+def draw_chances(run: Run, scan: pd.Series, name: str) -> None:
+    chances = stage_chances(scan)
+    chart(probability_bars(chances), run, name, pixels(50 + 28 * len(chances)))
+    aside("These assume that all stages are equally common.")
+
+
+def latest_result(run: Run, new: pd.DataFrame) -> None:
+    last = new.iloc[-1]
+    result_sentence(last)
+    if not last["withheld"]:
+        draw_chances(run, last, "latest-stage")
     if len(new) > 1:
         withheld = (new["withheld"] != "").sum()
         aside(f"All {len(new):,} scans are listed below" + (f", {withheld:,} with no stage." if withheld else "."))
@@ -61,7 +71,7 @@ def results_table(run: Run, new: pd.DataFrame) -> None:
     columns: dict[str, Any] = {"participant_id": "Person", "months": number("Month", "%.0f")}
     columns |= {"simulated_as": "Simulated as", "stage": "Stage"} | probability_columns(new)
     columns |= {"pc1": number("PC1"), "pc1_sd": number("PC1 SD"), "pc2": number("PC2"), "pc2_sd": number("PC2 SD")}
-    columns |= {"member": st.column_config.CheckboxColumn("In the cohort")}
+    columns |= {"member": st.column_config.CheckboxColumn("Known", help=_KNOWN)}
     columns |= {"demonstration": st.column_config.CheckboxColumn("Demonstration only")}
     used = [column for column in columns if column in new and new[column].dropna().astype(bool).any()]
     show_table(new, {column: columns[column] for column in used})
