@@ -23,7 +23,7 @@ _AXES = {"pc1": "PC1", "pc2": "PC2"}
 _RANK = st.column_config.NumberColumn("#", width=38)
 _TABLE_PIXELS = 300
 _SHARES = {
-    "share": number("Share", "percent", "Push times r. The shares of an axis add up to 100%."),
+    "share": number("Share", "percent", "The shares of an axis add up to 100%."),
     "push": number("Push", "%+.3f", "How far a person moves when the log weight rises by one SD."),
     "r": number("r", "%+.2f", "The correlation with held-out positions."),
 }
@@ -106,8 +106,9 @@ def axes_view(run: Run, bar: Any) -> None:
     st.header("Regions and connections by rank", anchor=False)
     aside(
         "This is what the model reads, not what causes the disease. Push is how far a person moves when a log weight "
-        "rises by one SD, r is the correlation with held-out positions, and the share is their product, negative where "
-        "they disagree. A region can have a high r and a low share when the model reads the same signal elsewhere."
+        "rises by one SD, and r is the correlation with held-out positions. A connection's share follows their "
+        "product, and is negative where they disagree; a region has half of each of its connections' shares. It can "
+        "have a high r and a low share when the model reads the same signal elsewhere."
     )
     show_table(regions, {"rank": _RANK, "name": "Region"} | _SHARES, height=_TABLE_PIXELS)
     download(regions, run, "axis-regions", "Download regions")
