@@ -19,7 +19,7 @@ PAGES = {
         ("sex", "Sex differences", "wc"),
         ("diagnosis", "Diagnosis", "stethoscope"),
         ("clinical", "Clinical measures", "labs"),
-        ("manifold_anatomy", "Deviation and axes", "explore"),
+        ("manifold_anatomy", "Deviation maps", "explore"),
     ],
     "For reviewers": [
         ("comparison", "Comparison", "leaderboard"),
