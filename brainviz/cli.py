@@ -215,7 +215,7 @@ def predict(
         table = brainviz.predict(opened, people, demo=demo)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table(table, out)
-    terminal.show_predictions(table, people, out)
+    terminal.show_predictions(table, opened, people, out)
 
 
 def _read(cohort: Path, report: "Reporter") -> "brainviz.Cohort":

@@ -40,6 +40,14 @@ def predict(run: Run | Path | str, cohort: Cohort, *, demo: bool = False) -> pd.
     return table
 
 
+def doubt(run: Run) -> str:
+    """A warning to go with the predictions of a run that is not shown to beat chance, or nothing."""
+    aucs = run.table("metrics").query("metric == 'auc' and model in ('sde_gnn', 'gin_gat')")
+    if (aucs.ci_low > 0.5).any():
+        return ""
+    return "This run is not shown to beat chance in held-out people, so do not rely on what it says of anyone."
+
+
 def _check_match(run: Run, cohort: Cohort) -> None:
     if run.manifest.kind not in ("progression", "manifold"):
         raise InputError(f"The run {run.path} keeps no model, so it cannot predict. Use one from `brainviz train`.")

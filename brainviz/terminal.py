@@ -83,8 +83,10 @@ def show_run(run: "Run") -> None:
     say(f"Open it with: brainviz --run {shlex.quote(str(run.path))}")
 
 
-def show_predictions(table: "pd.DataFrame", cohort: "Cohort", out: Path) -> None:
-    _show_notes(cohort.notes)
+def show_predictions(table: "pd.DataFrame", run: "Run", cohort: "Cohort", out: Path) -> None:
+    from brainviz.prediction import doubt
+
+    _show_notes([*cohort.notes, *filter(None, [doubt(run)])])
     _show_notes([f"{count:,} withheld. {why}" for why, count in table.withheld.value_counts().items() if why])
     if "demonstration" in table and table.demonstration.any():
         _show_notes(["These are demonstration scores from a simulated run. They say nothing about these people."])

@@ -10,5 +10,5 @@ say(HOW_TO_READ["Connections"])
 with (bar := controls.toolbar()):
     panels = pick_panels(panels_of(run))
 edges_view(run, panels, bar, above=195)
-aside(findings.edge_adjustment(run.manifest, run.table("visits")))
+aside(f"{findings.edge_adjustment(run.manifest, run.table('visits'))} {findings.shared_data(run.table('timesteps'))}")
 stability_section(run, "edges", controls.DEFAULT_TOP_EDGES)

@@ -9,7 +9,7 @@ from brainviz.ui.frame import begin
 from brainviz.ui.people import people_list
 from brainviz.ui.text import aside, caution, facts, note, say
 
-run = begin("Progression predictions", "progression")
+run = begin("Held-out predictions", "progression")
 predictions, metrics, timesteps = run.table("predictions"), run.table("metrics"), run.table("timesteps")
 steps = sorted(predictions["timesteps"].unique())
 say(findings.score_meaning(run.manifest))

@@ -10,7 +10,7 @@ from brainviz.ui.frame import begin
 from brainviz.ui.text import aside, note
 
 run = begin("Filling gaps in the signal", "progression")
-own = run.manifest.settings.reconstruction or "sde"
+own = run.table("reconstruction")["reconstruction"].iloc[0]
 compared = comparison_of(run)
 methods = list(dict.fromkeys([own, *(compared.table("signals")["reconstruction"] if compared else ())]))
 names = run.atlas.regions.set_index("region")["name"]

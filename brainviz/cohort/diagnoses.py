@@ -1,5 +1,7 @@
 """The standard diagnoses and their spellings."""
 
+from collections.abc import Iterable
+
 _SPELLINGS = {
     "HC": ("hc", "cn", "nc", "nl"),
     "SCI": ("sci", "scd", "smc"),
@@ -20,3 +22,10 @@ def canonical(label: str) -> str:
     """
     key = label.strip().casefold()
     return _STANDARD.get(key, key)
+
+
+def standard_stages(labels: Iterable[str]) -> tuple[str, ...]:
+    """Those of SCI (or else HC), MCI and AD among ``labels``, in order and as spelt there; none if fewer than two."""
+    spelling = {canonical(label): label for label in labels}
+    stages = tuple(spelling[key] for key in ("SCI" if "SCI" in spelling else "HC", "MCI", "AD") if key in spelling)
+    return stages if len(stages) > 1 else ()

@@ -25,7 +25,8 @@ def check_same_regions(atlas: Atlas, owner: str, cohort: Cohort) -> None:
         )
 
 
-def shared_scans(cohort: Cohort, other: Cohort) -> int:
-    """How many of the other cohort's scans are also in the first."""
+def check_disjoint(cohort: Cohort, other: Cohort) -> None:
+    """Refuse two cohorts that share scans, since neither would be an independent test of the other."""
     ours = {hash(scan.tobytes()) for scan in cohort.scans.values()}
-    return sum(hash(scan.tobytes()) in ours for scan in other.scans.values())
+    if shared := sum(hash(scan.tobytes()) in ours for scan in other.scans.values()):
+        raise InputError(f"{shared} scans of {other.name} are also in {cohort.name}. Remove them from one cohort.")

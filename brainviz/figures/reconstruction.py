@@ -17,6 +17,7 @@ class Fill(NamedTuple):
 
 FILLS = {
     "sde": Fill("Latent SDE", ACCENT),
+    "sde_paper": Fill("SDE as printed", MUTED, "cross"),
     "brainode": Fill("BrainODE", PINK, "diamond"),
     "rnn": Fill("RNN", GREEN, "square"),
     "mean": Fill("Mean", AMBER, "triangle-up"),

@@ -16,6 +16,8 @@ from brainviz.runs.recognition import recognise_scans
 from brainviz.runs.run import Run
 from brainviz.runs.weights import load_model
 
+_BACKWARDS = "This run did not tell its end stages apart in held-out people, so it cannot stage. Train on more people."
+
 
 @one_thread()
 def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
@@ -30,13 +32,16 @@ def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
     folds = np.unique(run.table("members").fold)
     positions = {
         number: load_model(model, run, job_name(number)).place(model.read(weights).point)
-        * turn(number, run.manifest.model.get("pc2_turned", ()))
+        * turn(number, run.manifest.model["pc2_turned"])
         for number in folds
     }
 
     table = pd.DataFrame({"participant_id": scans.participant_id, "withheld": known.unlike})
     table[["pc1", "pc2"]] = over_folds(folds, fold, lambda number, rows: positions[number][rows])
-    stages = stage_probabilities(table.pc1.to_numpy(), run.table("stages"), run.manifest.settings.preset)
+    gaussians = run.table("stages")
+    if not gaussians["mean"].iloc[-1] > gaussians["mean"].iloc[0]:
+        table["withheld"] = table.withheld.replace("", _BACKWARDS)
+    stages = stage_probabilities(table.pc1.to_numpy(), gaussians, run.manifest.settings.preset)
     table = table.join(stages.set_axis(table.index)).assign(months=scans.months, member=(fold > 0).astype(int))
     table[["pc1_sd", "pc2_sd"]] = np.std(list(positions.values()), axis=0, ddof=1)
     return table.reset_index(drop=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.cohort.diagnoses import canonical
+from brainviz.cohort.diagnoses import canonical, standard_stages
 from brainviz.cohort.outcomes import match_diagnoses, number_scans
 from brainviz.cohort.summary import group_table
 from brainviz.errors import InputError
@@ -22,7 +22,7 @@ def staged_scans(cohort: Cohort, stages: tuple[str, ...] | None) -> tuple[tuple[
     """The stages, by default the standard ones, and the visits with a scan, their diagnoses spelt as the stages are."""
     if cohort.kind != "structural":
         raise InputError(f"{cohort.name} holds time series, not structural matrices. Use `brainviz train progression`.")
-    stages = stages or _standard_stages(cohort)
+    stages = stages or standard_stages(cohort.visits.diagnosis[list(cohort.scans)].unique()) or ("SCI", "MCI", "ADD")
     spelling = dict(zip(match_diagnoses(cohort, stages, "--stages"), stages, strict=True))
     scans = number_scans(cohort.visits[cohort.visits.index.isin(cohort.scans)])
     return stages, scans.assign(diagnosis=scans.diagnosis.map(canonical).map(spelling).fillna(scans.diagnosis))
@@ -73,9 +73,3 @@ def density_notes(pairs: np.ndarray, preset: Preset) -> list[str]:
     if preset == "paper" and density.mean() > 0.9:
         return [f"The matrices are {density.mean():.0%} dense, so the paper preset's graphs are nearly all the same."]
     return []
-
-
-def _standard_stages(cohort: Cohort) -> tuple[str, ...]:
-    spelling = {canonical(label): label for label in cohort.visits.diagnosis[list(cohort.scans)].unique()}
-    stages = tuple(spelling[key] for key in ("SCI" if "SCI" in spelling else "HC", "MCI", "AD") if key in spelling)
-    return stages if len(stages) > 1 else ("SCI", "MCI", "ADD")

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.cohort.matching import check_same_regions, shared_scans
+from brainviz.cohort.matching import check_disjoint, check_same_regions
 from brainviz.errors import InputError
 from brainviz.progression import performance
 from brainviz.progression.baselines import BASELINES
@@ -92,8 +92,7 @@ def _signals(study: Study, other: Cohort | None, timesteps: int) -> Signals:
     if other:
         theirs = task_outcomes(other, study.settings).scans
         check_same_regions(study.cohort.atlas, study.cohort.name, other)
-        if shared := shared_scans(study.cohort, other):
-            raise InputError(f"{shared} scans of {other.name} are also in {study.cohort.name}. Remove them from one.")
+        check_disjoint(study.cohort, other)
         theirs = theirs[theirs.timestep <= timesteps]
         series += [other.scans[row] for row in theirs.index]
         # No ID holds a tab, so people of the two cohorts stay apart even where their IDs agree.

@@ -9,7 +9,7 @@ import torch
 
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.diagnoses import canonical
-from brainviz.cohort.matching import check_same_regions
+from brainviz.cohort.matching import check_disjoint, check_same_regions
 from brainviz.errors import InputError
 from brainviz.learning.pairs import to_matrices
 from brainviz.progression.performance import is_scored, model_metrics
@@ -44,6 +44,7 @@ def replicate(
     for run, cohort in ((run_a, cohort_a), (run_b, cohort_b)):
         _check_pair(run, cohort)
     check_same_regions(run_a.atlas, f"the run {run_a.path}", cohort_b)
+    check_disjoint(cohort_a, cohort_b)
     first, second = run_a.manifest, run_b.manifest
     if list(map(canonical, first.classes)) != list(map(canonical, second.classes)):
         tasks = " and ".join(" against ".join(manifest.classes) for manifest in (first, second))

@@ -12,10 +12,12 @@ from brainviz.ui.text import Fact
 
 SIMPLE_MODELS_EXPLAINED = (
     "Linear path: the model without its graph network. Logistic regression: the latest scan's connectivity. "
-    "Clinical measures: age, sex, MMSE and diagnosis, as far as the cohort has them. Visit schedule: only the count "
-    "and gaps of visits. Clinical + network shows what the scan adds."
+    "Clinical measures: age, sex and MMSE, as far as the cohort has them, and the diagnosis at the scan only when "
+    "progression is forecast. Visit schedule: only the count and gaps of visits. "
+    "Clinical + network shows what the scan adds."
 )
 _SIMPLE_MODELS = ("logistic", "linear_path", "clinical", "schedule")
+_FEW = 10
 
 
 def listed(items: Iterable[object]) -> str:
@@ -52,6 +54,8 @@ def verdict(metrics: pd.DataFrame, main: str, delong: pd.DataFrame | None = None
     sentences = []
     if not network["ci_low"] > 0.5:
         sentences.append("The network is not shown to beat chance: its interval reaches 0.5.")
+    elif (fewest := min(network["events"], network["people"] - network["events"])) < _FEW:
+        sentences.append(f"With only {fewest} people in one class, these figures are rough.")
     simple = aucs.loc[aucs.index.isin(_SIMPLE_MODELS), "value"].sort_values(ascending=False)
     own = f"the network ({network['value']:.2f})"
     alike, test = simple.between(network["ci_low"], network["ci_high"]), ""
@@ -103,6 +107,18 @@ def edge_adjustment(manifest: Manifest, visits: pd.DataFrame) -> str:
     sentences = [f"The edge tests adjust for {listed(have)}."] if have else []
     sentences += [f"Without {listed(lack)} in visits.tsv, the tests cannot adjust for that."] if lack else []
     return " ".join(sentences)
+
+
+def shared_data(timesteps: pd.DataFrame) -> str:
+    """Why later timesteps look alike, from timesteps.tsv; nothing when everyone has every scan."""
+    last = timesteps[timesteps["group"] == "all"].iloc[-1]
+    if last["timesteps"] == 1 or last["scored"] == last["people"]:
+        return ""
+    return (
+        "Timestep k uses everyone's first scans, up to k, so timesteps share much of their data: "
+        f"{last['scored']:,.0f} of {last['people']:,.0f} people have all {last['timesteps']}. "
+        "An AUC counts only those with k scans."
+    )
 
 
 def score_meaning(manifest: Manifest) -> str:

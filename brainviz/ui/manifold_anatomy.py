@@ -100,7 +100,7 @@ def axes_view(run: Run, bar: Any) -> None:
         aside("Darker regions carry more of the axis, through their connections.")
     with right:
         drawn = edges.head(top)
-        title = f"{len(drawn)} connections with {drawn['share'].sum():.0%} of {name}"
+        title = f"{len(drawn)} connections with {manifold_findings.share_text(drawn['share'])} of {name}"
         chart(axis_edges(drawn, run.atlas.regions, title, toward), run, "axis-edges", height)
         aside("Thicker lines carry more. The colour is the change that moves a person on.")
     st.header("Regions and connections by rank", anchor=False)

@@ -58,7 +58,12 @@ def behind_axis(regions: pd.DataFrame, axis: str, toward: str) -> str:
     ways = {-_NAMED: "Weaker connections there", _NAMED: "Stronger connections there"}
     way = ways.get(int(top["push"].gt(0).sum() - top["push"].lt(0).sum()))
     direction = f" {way} move a person toward {toward}." if way else ""
-    return f"{listed(top['name'])} carry {top['share'].sum():.0%} of {axis}.{direction}"
+    return f"{listed(top['name'])} carry {share_text(top['share'])} of {axis}.{direction}"
+
+
+def share_text(shares: pd.Series) -> str:
+    """The largest shares of an axis can pass 100%, where others count against it."""
+    return f"{shares.sum():.0%}" if shares.sum() <= 1 else "most"
 
 
 def against_controls(separation: pd.DataFrame, training: bool) -> str:

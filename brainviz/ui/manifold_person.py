@@ -16,6 +16,7 @@ from brainviz.ui.projection import MAP, UNCERTAINTY, draw_chances, probability_c
 from brainviz.ui.text import aside, note, say
 
 _SEXES = {"F": "female", "M": "male"}
+_SAME_PLACE = 1e-3
 
 
 def scan_labels(scans: pd.DataFrame) -> list[str]:
@@ -87,7 +88,11 @@ def scan_details(run: Run, scans: pd.DataFrame, place: int) -> None:
         return
 
     deviations = pd.DataFrame(scan[MAP]) if new else stored_map(run, scan)
-    neighbours = nearest_people(run.table("coordinates"), scan["pc1"], scan["pc2"], exclude=scan["participant_id"])
+    coordinates, themself = run.table("coordinates"), scan["participant_id"]
+    if new:  # whose ID says nothing: a scan from the run's own cohort is known by landing on itself
+        nearest = nearest_people(coordinates, scan["pc1"], scan["pc2"]).iloc[0]
+        themself = nearest["participant_id"] if nearest["distance"] < _SAME_PLACE else None
+    neighbours = nearest_people(coordinates, scan["pc1"], scan["pc2"], exclude=themself)
     left, right = st.columns((1, 1.15), gap="medium")
     with left:
         draw_chances(run, scan, "scan-stage")

@@ -1,18 +1,20 @@
 """New people on the manifold, from the simulator, uploads or a folder. Their scans stay in this visitor's memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 import brainviz
 from brainviz.cohort import Cohort, cohort_from_files, read_cohort
 from brainviz.errors import InputError
 from brainviz.figures.manifold_stages import percent, probability_bars, stage_chances
 from brainviz.manifold.deviation import scan_deviation
-from brainviz.prediction import SIMULATED_RUN
+from brainviz.prediction import SIMULATED_RUN, doubt
 from brainviz.runs.run import Run
 from brainviz.ui.charts import chart, download, number, pixels, show_table
 from brainviz.ui.text import aside, caution, note, problem
@@ -28,6 +30,9 @@ _SIMULATED_RUN = (
 )
 _KNOWN = "One of the people who trained the run, placed here by the model that held them out."
 _MANY_EXAMPLES = 12
+
+#: The scans that could be read, and why any other could not.
+_Read = tuple[Cohort | None, list[str]]
 
 
 def add_people(run: Run) -> pd.DataFrame | None:
@@ -51,6 +56,8 @@ def result_sentence(scan: pd.Series) -> None:
 
 
 def draw_chances(run: Run, scan: pd.Series, name: str) -> None:
+    if warning := doubt(run):
+        caution(warning)
     chances = stage_chances(scan)
     chart(probability_bars(chances), run, name, pixels(50 + 28 * len(chances)))
     aside("These assume that all stages are equally common.")
@@ -132,28 +139,46 @@ def _own_scans(run: Run, identity: str) -> list[pd.DataFrame]:
         help="Stage your scans with this simulated run. The result says nothing about a real person.",
     )
 
-    def uploaded() -> Cohort:
-        if len({file.name for file in files}) < len(files):
-            raise InputError("Two uploads have the same name. Remove or rename one.")
-        return cohort_from_files({file.name: file.getvalue() for file in files}, "structural", run.atlas)
-
-    sources: dict[str, tuple[object, Callable[[], Cohort]]] = {
-        "folder": (folder, lambda: read_cohort(Path(folder))),
-        "uploads": ([file.file_id for file in files], uploaded),
+    sources: dict[str, tuple[object, Callable[[], _Read]]] = {
+        "folder": (folder, lambda: (read_cohort(Path(folder)), [])),
+        "uploads": ([file.file_id for file in files], lambda: _read_uploads(files, run)),
     }
     parts = []
     for name, (given, read) in sources.items():
         key, slot = (identity, demo, given), f"projected-{name}"
+        if not given:
+            st.session_state.pop(slot, None)
+            continue
         try:
-            if not given:
-                st.session_state.pop(slot, None)
-                continue
             if st.session_state.get(slot, (None,))[0] != key:
-                st.session_state[slot] = (key, _project(run, read(), demo))
-            parts.append(st.session_state[slot][1])
+                cohort, refusals = read()
+                st.session_state[slot] = (key, [_project(run, cohort, demo)] if cohort else [], refusals)
+            _, placed, refusals = st.session_state[slot]
         except InputError as error:
-            problem(str(error))
+            placed, refusals = [], [str(error)]
+        parts += placed
+        if refusals:
+            problem("\n".join(refusals))
     return parts
+
+
+def _read_uploads(files: Sequence[UploadedFile], run: Run) -> _Read:
+    """Each file on its own, so that a bad one does not hold back the rest."""
+    people: dict[str, Cohort] = {}
+    refusals = []
+    for file in files:
+        try:
+            one = cohort_from_files({file.name: file.getvalue()}, "structural", run.atlas)
+        except InputError as error:
+            refusals.append(str(error))
+            continue
+        if people.setdefault(one.visits["participant_id"][0], one) is not one:
+            refusals.append(f"{file.name} has the name of another upload. Rename one of them.")
+    if not people:
+        return None, refusals
+    good = list(people.values())
+    visits = pd.concat([one.visits for one in good], ignore_index=True)
+    return replace(good[0], visits=visits, scans={row: one.scans[0] for row, one in enumerate(good)}), refusals
 
 
 def _project(run: Run, cohort: Cohort, demo: bool = False) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import streamlit as st
 from brainviz import paths
 from brainviz.cohort import read_cohort
 from brainviz.cohort.cohort import Kind
-from brainviz.cohort.diagnoses import SEVERITY, canonical
+from brainviz.cohort.diagnoses import SEVERITY, canonical, standard_stages
 from brainviz.errors import InputError
 from brainviz.figures.reconstruction import FILLS
 from brainviz.runs.background import Request
@@ -208,9 +208,10 @@ def _manifold_task(survey: Survey) -> dict[str, object]:
     stages = st.multiselect(
         "Stages of the manifold, in order",
         survey.labels,
-        default=survey.labels,
+        default=standard_stages(survey.labels) or survey.labels,
         help="The first and the last train the model. Every other diagnosis is only projected.",
     )
     if len(stages) < 2:
         raise InputError("The manifold needs at least two stages, from the diagnosis column of visits.tsv.")
+    aside(f"Trains {stages[0]} against {stages[-1]}.")
     return {"stages": stages}

@@ -7,7 +7,7 @@ from brainviz.ui import findings
 
 def metrics(**aucs):
     table = pd.DataFrame({"model": list(aucs), "metric": "auc", "value": list(aucs.values())})
-    return table.assign(ci_low=table["value"] - 0.05, ci_high=table["value"] + 0.05)
+    return table.assign(ci_low=table["value"] - 0.05, ci_high=table["value"] + 0.05, people=100, events=30)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,10 @@ def metrics(**aucs):
 def test_the_verdict_says_when_a_simple_model_does_as_well(logistic, expected):
     table = metrics(sde_gnn=0.8, logistic=logistic, schedule=0.5, combined=0.99)
     assert findings.verdict(table, "sde_gnn") == expected
+
+
+def test_a_handful_of_people_is_flagged():
+    assert "only 4 people" in findings.verdict(metrics(gin_gat=0.9).assign(people=8, events=4), "gin_gat")
 
 
 def test_a_better_model_does_not_hide_an_equal_one():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from html import unescape
 from io import BytesIO
 
@@ -7,6 +8,7 @@ import pytest
 
 import brainviz
 from brainviz.cohort.simulate import example_people
+from brainviz.prediction import doubt
 
 LATER_VIEWS = {
     "manifold_anatomy": [
@@ -63,3 +65,34 @@ def test_a_folder_is_projected_whole(open_page, manifold_run, structural_folder,
     placed = page.dataframe[0].value
     np.testing.assert_allclose(placed["pc1"], manifold_run.table("coordinates")["pc1"], atol=1e-3)
     assert (placed["pc1_sd"] > 0).all()
+
+
+def upload(name, scan):
+    file = BytesIO()
+    np.save(file, scan)
+    return name, file.getvalue(), "application/octet-stream"
+
+
+def test_a_bad_upload_holds_back_no_other_and_nobody_is_their_own_neighbour(open_page, manifold_run, structural_cohort):
+    page = open_page("manifold")
+    page.file_uploader[0].set_value(
+        [upload("copy.npy", structural_cohort.scans[0]), upload("bad.npy", np.ones((5, 5)))]
+    ).run()
+    assert "bad.npy" in text_of(page)
+    assert page.dataframe[0].value["participant_id"].tolist() == ["copy"]
+
+    next(toggle for toggle in page.toggle if toggle.label == "Demonstration stage").set_value(True).run()
+    page.selectbox(key="find-scan").set_value(len(manifold_run.table("coordinates"))).run()
+    (neighbours,) = (table.value for table in page.dataframe if "distance" in table.value)
+    assert structural_cohort.visits.participant_id[0] not in set(neighbours["participant_id"])
+
+
+def test_a_run_without_skill_warns_and_one_that_is_backwards_gives_no_stage(manifold_run, structural_cohort):
+    assert doubt(manifold_run) == ""
+    stages, metrics = manifold_run.table("stages"), manifold_run.table("metrics")
+    noise = replace(
+        manifold_run, _tables={"stages": stages.assign(mean=-stages["mean"]), "metrics": metrics.assign(ci_low=0.3)}
+    )
+    placed = brainviz.predict(noise, structural_cohort)
+    assert "chance" in doubt(noise)
+    assert placed.withheld.str.contains("cannot stage").all() and (placed.stage == "").all()
