@@ -1,5 +1,6 @@
 """Running independent jobs, such as folds, on this machine's cores."""
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
@@ -13,6 +14,9 @@ Job = TypeVar("Job", bound=Hashable)
 
 #: Each worker holds its own copy of torch and of a fold's features, so more are started only on request.
 _MOST_WORKERS = 8
+
+# joblib replaces a worker whose memory has grown, which a large job after a small one causes. No job is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 
 
 def run_jobs(
