@@ -10,7 +10,10 @@ from brainviz.ui.kinds import KINDS
 from brainviz.ui.text import aside
 
 ALL_VIEWS = {"Metrics": metrics_view} | VIEWS
-METRICS = "Further right is better, and lines are 95% intervals. Brackets give the number of people scored."
+METRICS = (
+    "Further right is better, and lines are 95% intervals. Compare logistic regression by its AUC: at a threshold of "
+    "0.5 it leans to the larger class. Brackets give the number of people scored."
+)
 
 with title_row("Telling diagnoses apart"):
     contrasts = pick_contrasts()
