@@ -83,7 +83,10 @@ def recovery() -> Iterator[dict[str, Any]]:
 
 def null() -> Iterator[dict[str, Any]]:
     for seed in range(FIRST_SEED + 10, FIRST_SEED + 20):
-        with trained(brainviz.Simulation(subjects=PEOPLE, effect=0, seed=seed), timesteps=[1, 2]) as (_, run):
+        with trained(brainviz.Simulation(subjects=PEOPLE, effect=0, seed=seed), timesteps=[1, 2], by_group=False) as (
+            _,
+            run,
+        ):
             yield {f"timestep {step}": aucs(run, step).sde_gnn for step in (1, 2)} | significant_edges(run)
 
 
