@@ -21,8 +21,8 @@ with controls.toolbar():
     signals, errors = source.table("signals"), source.table("reconstruction")
     signals = signals[signals["reconstruction"] == method]
     scans = dict(list(signals.groupby(["participant_id", "months"], sort=False, dropna=False)))
-    scan = st.selectbox("Held-out scan", scans, format_func=lambda key: f"{key[0]}, month {key[1]:.0f}", width=190)
-    region = st.selectbox("Region", signals["region"].unique(), format_func=lambda region: names[region], width=250)
+    scan = st.selectbox("Held-out scan", scans, format_func=lambda key: f"{key[0]}, month {key[1]:.0f}", width=170)
+    region = st.selectbox("Region", signals["region"].unique(), format_func=lambda region: names[region], width=215)
     frames = scans[scan][scans[scan]["region"] == region]
     table_button(frames, source, "signal")
 note(verdicts.filling(errors, method))
