@@ -4,7 +4,7 @@ import streamlit as st
 
 from brainviz.figures.reconstruction import FILLS, band_coverage, error_bars_by_fill, signal_with_gaps
 from brainviz.ui import controls, verdicts
-from brainviz.ui.charts import chart, download, pixels, rest_of_screen, table_button
+from brainviz.ui.charts import chart, download, pixels, rest_of_screen
 from brainviz.ui.comparison import comparison_of
 from brainviz.ui.frame import begin
 from brainviz.ui.text import aside, note
@@ -21,10 +21,9 @@ with controls.toolbar():
     signals, errors = source.table("signals"), source.table("reconstruction")
     signals = signals[signals["reconstruction"] == method]
     scans = dict(list(signals.groupby(["participant_id", "months"], sort=False, dropna=False)))
-    scan = st.selectbox("Held-out scan", scans, format_func=lambda key: f"{key[0]}, month {key[1]:.0f}", width=170)
-    region = st.selectbox("Region", signals["region"].unique(), format_func=lambda region: names[region], width=215)
+    scan = st.selectbox("Held-out scan", scans, format_func=lambda key: f"{key[0]}, month {key[1]:.0f}", width=190)
+    region = st.selectbox("Region", signals["region"].unique(), format_func=lambda region: names[region], width=280)
     frames = scans[scan][scans[scan]["region"] == region]
-    table_button(frames, source, "signal")
 note(verdicts.filling(errors, method))
 
 chart(signal_with_gaps(frames, names[region]), source, "signal", rest_of_screen(420, least=300))
@@ -44,4 +43,6 @@ aside(
 )
 if source is not run:
     aside(f"These figures come from the comparison {source.path.name}. The run in use fills with {FILLS[own].name}.")
-download(errors, source, "reconstruction", "Download errors")
+with st.container(horizontal=True):
+    download(frames, source, "signal", "Download signal")
+    download(errors, source, "reconstruction", "Download errors")
