@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.atlas import Atlas
+from brainviz.cohort.rules import OutcomeRules
 
 Kind = Literal["functional", "structural"]
 
@@ -33,6 +34,8 @@ class Cohort:
         The simulator's settings, enough to draw more people from the same population; None for any other cohort.
     notes
         What was assumed or converted on the way in, one sentence each.
+    matrices
+        The rows whose functional scan came as a correlation matrix, so that its frames say nothing of time.
     """
 
     name: str
@@ -43,3 +46,5 @@ class Cohort:
     simulated: bool = False
     simulation: dict[str, Any] | None = None
     notes: tuple[str, ...] = field(default=())
+    rules: OutcomeRules = field(default_factory=OutcomeRules)
+    matrices: frozenset[int] = frozenset()

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from brainviz.atlas import Atlas
+from brainviz.cohort.rules import OutcomeRules
 from brainviz.errors import RunError
 from brainviz.runs.settings import RunKind, Settings
 from brainviz.runs.tables import read_table
@@ -35,6 +36,9 @@ class Manifest(Version):
     simulation: dict[str, Any] | None
     atlas: str
     settings: Settings
+    outcome_rules: OutcomeRules = OutcomeRules()
+    #: Whether this is an export, which holds nothing about any one participant.
+    exported: bool = False
     seed: int
     classes: tuple[str, str]
     device: str

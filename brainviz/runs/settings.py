@@ -22,6 +22,7 @@ _ALLOWED = {
     "contrast": "two diagnoses, such as HC:AD",
     "reconstruction": "sde, mean, rnn or brainode",
     "by_group": "true or false",
+    "search": "true or false",
     "grid": "timesteps, such as 1,2",
     "repeats": "a whole number from 1",
     "permutations": "a whole number from 0",
@@ -43,6 +44,8 @@ class Settings(BaseModel):
     stages: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
     reconstruction: Reconstruction | None = None
     by_group: bool | None = None
+    #: Whether each fold chooses its own hyperparameters, among its training people.
+    search: bool | None = None
     grid: tuple[int, ...] | None = None
     #: The name of the cohort that a comparison is also tested on.
     test_on: str | None = None

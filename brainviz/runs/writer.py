@@ -83,6 +83,7 @@ class RunWriter:
             simulation=self.cohort.simulation,
             atlas=self.cohort.atlas.name,
             settings=self.settings,
+            outcome_rules=self.cohort.rules,
             seed=self.settings.seed,
             classes=contents.classes,
             device=self.device,
@@ -143,7 +144,9 @@ def begin_run(
 
 
 def _check_recipe(folder: Path, kind: RunKind, cohorts: list[Cohort], settings: Settings) -> None:
-    data = joblib.hash([(c.visits.drop(columns="file").to_csv(), *map(joblib.hash, c.scans.values())) for c in cohorts])
+    data = joblib.hash(
+        [(c.visits.drop(columns="file").to_csv(), str(c.rules), *map(joblib.hash, c.scans.values())) for c in cohorts]
+    )
     recipe = f"brainviz {__version__}, {kind}, {settings.model_dump_json(exclude_none=True)}, data {data}"
     file = folder / UNFINISHED / "recipe.txt"
     if not any(file.parent.glob("*.safetensors")):
