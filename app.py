@@ -6,13 +6,15 @@ from brainviz.ui.frame import page_file, show_page, show_unexpected
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
 PAGES = {
-    "": [("overview", "Overview", "home"), ("train", "Train", "model_training")],
+    "": [("overview", "Overview", "home"), ("present", "Present", "slideshow")],
     "For clinicians": [
-        ("predictions", "Predictions", "monitoring"),
         ("subject", "Subject", "person"),
+        ("risk", "Risk accuracy", "ssid_chart"),
         ("manifold", "Manifold", "scatter_plot"),
+        ("model_card", "Model card", "description"),
     ],
     "For researchers": [
+        ("predictions", "Predictions", "monitoring"),
         ("regions", "Regions", "neurology"),
         ("connections", "Connections", "hub"),
         ("networks", "Networks", "grid_on"),
@@ -20,6 +22,11 @@ PAGES = {
         ("diagnosis", "Diagnosis", "stethoscope"),
         ("clinical", "Clinical measures", "labs"),
         ("manifold_anatomy", "Deviation maps", "explore"),
+    ],
+    "Your own data": [
+        ("data", "Data", "upload_file"),
+        ("train", "Train", "model_training"),
+        ("runs", "Runs", "folder"),
     ],
     "For reviewers": [
         ("comparison", "Comparison", "leaderboard"),
