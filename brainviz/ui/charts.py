@@ -1,7 +1,7 @@
 """Showing a run's figures and tables. Every figure passes through `chart`, which adds the simulated mark."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -12,6 +12,13 @@ from brainviz.runs.run import Run
 from brainviz.runs.tables import table_to_text
 
 _BASE_FONT_SIZE = 15  # as in .streamlit/config.toml
+
+
+class Source(NamedTuple):
+    """Stands in for the run, for a figure or table that belongs to none. ``name`` begins the names of saved files."""
+
+    name: str
+    simulated: bool
 
 
 def rest_of_screen(above: int, least: int = 380) -> str:
@@ -26,12 +33,12 @@ def pixels(count: int) -> str:
     return f"{count / _BASE_FONT_SIZE:.2f}rem"
 
 
-def chart(figure: go.Figure, run: Run, name: str, height: str, clickable: bool = False) -> int | None:
+def chart(figure: go.Figure, run: Run | Source, name: str, height: str, clickable: bool = False) -> int | None:
     """Draw a figure, to fit a box of this CSS ``height``; one with a height of its own scrolls there.
 
     Returns the ``customdata`` of a point that was just clicked, once.
     """
-    if run.manifest.simulated:
+    if _source(run).simulated:
         mark_simulated(figure)
     # A new key after each click clears the selection, so that the same point can be clicked again.
     clicks = st.session_state.get(f"clicks-{name}", 0)
@@ -66,7 +73,7 @@ def box(key: str, height: str) -> Any:
     return st.container(key=key, height=450, border=False)
 
 
-def download(table: pd.DataFrame, run: Run, name: str, label: str = "Download table") -> None:
+def download(table: pd.DataFrame, run: Run | Source, name: str, label: str = "Download table") -> None:
     st.download_button(
         label,
         lambda: table_to_text(table),
@@ -78,7 +85,7 @@ def download(table: pd.DataFrame, run: Run, name: str, label: str = "Download ta
     )
 
 
-def table_button(table: pd.DataFrame, run: Run, name: str) -> None:
+def table_button(table: pd.DataFrame, run: Run | Source, name: str) -> None:
     """A download at the right end of a toolbar."""
     with st.container(horizontal=True, horizontal_alignment="right"):
         download(table, run, name, "Table")
@@ -93,5 +100,10 @@ def number(title: str, style: str = "%.2f", help: str | None = None) -> Any:
     return st.column_config.NumberColumn(title, format=style, help=help)
 
 
-def _file_name(run: Run, name: str) -> str:
-    return f"{run.path.name}-{name}{'-simulated' if run.manifest.simulated else ''}"
+def _source(run: Run | Source) -> Source:
+    return run if isinstance(run, Source) else Source(run.path.name, run.manifest.simulated)
+
+
+def _file_name(run: Run | Source, name: str) -> str:
+    source = _source(run)
+    return f"{source.name}-{name}{'-simulated' if source.simulated else ''}"

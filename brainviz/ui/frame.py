@@ -8,18 +8,31 @@ from streamlit.navigation.page import StreamlitPage
 
 from brainviz import paths
 from brainviz.errors import InputError
+from brainviz.hosting import is_public
 from brainviz.runs.run import Run
 from brainviz.runs.settings import RunKind
 from brainviz.ui.kinds import KINDS
-from brainviz.ui.picker import cached_run, pick_run, use_run
+from brainviz.ui.picker import cached_run, no_run_yet, pick_run, use_run
 from brainviz.ui.text import note, problem
 
 DISCLAIMER = "Research software, not a medical device."
+#: The pages that read or write this machine's folders. A public server has none of them.
+LOCAL_PAGES = ("data", "train", "runs")
 _ASSETS = Path(__file__).parent / "assets"
 
 
 def page_file(name: str) -> Path:
     return paths.BUNDLE / "pages" / f"{name}.py"
+
+
+def is_offered(page: str) -> bool:
+    return not (is_public() and page in LOCAL_PAGES)
+
+
+def link(page: str, label: str, icon: str) -> None:
+    """A link to a page, unless this server does not offer it. ``icon`` is a Material icon's name."""
+    if is_offered(page):
+        st.page_link(page_file(page), label=label, icon=f":material/{icon}:")
 
 
 def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
@@ -30,7 +43,8 @@ def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
     st.set_page_config(page_title=f"{page.title} · brainviz")
     st.logo(_ASSETS / "logo.svg", size="large", icon_image=_ASSETS / "icon.svg")
     st.html(_ASSETS / "style.css")
-    st.sidebar.caption(f"{DISCLAIMER} Nothing leaves this machine.")
+    privacy = "This server shows simulated data only." if is_public() else "Nothing leaves this machine."
+    st.sidebar.caption(f"{DISCLAIMER} {privacy}")
     try:
         page.run()
     except InputError as error:
@@ -60,9 +74,7 @@ def begin(title: str, kind: RunKind) -> Run:
     """A page's first line: draw the title and the picker, and return the run in use."""
     folder = title_with_picker(title, kind)
     if folder is None:
-        show_how(
-            f"There is no {KINDS[kind].name} run yet. Open a run's folder above, or make one:", KINDS[kind].command
-        )
+        show_how(no_run_yet(kind), KINDS[kind].command)
     return cached_run(folder)
 
 
@@ -70,7 +82,7 @@ def show_how(text: str, command: str) -> NoReturn:
     """End a page that has nothing to show with the command that would give it something."""
     note(text)
     st.code(command, language=None, wrap_lines=True)
-    st.page_link(page_file("train"), label="Train on a cohort", icon=":material/model_training:")
+    link("train", "Train on a cohort", "model_training")
     st.stop()
 
 

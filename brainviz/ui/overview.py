@@ -15,13 +15,15 @@ from brainviz.ui import findings
 from brainviz.ui.biomarkers import panels_of
 from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
 from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
-from brainviz.ui.frame import go_to_run, page_file
+from brainviz.ui.frame import go_to_run, is_offered, page_file
 from brainviz.ui.kinds import KINDS
 from brainviz.ui.picker import known_runs, load_run, pick_run
 from brainviz.ui.text import aside, note, problem
 
 
 def way_in(page: str, label: str, icon: str, text: str) -> None:
+    if not is_offered(page):
+        return
     with st.container(key=f"way-{page}", height="stretch"):
         st.page_link(page_file(page), label=label, icon=icon)
         aside(text)

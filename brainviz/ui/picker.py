@@ -4,7 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from brainviz import paths
 from brainviz.errors import RunError
+from brainviz.hosting import is_public
 from brainviz.runs.catalog import Entry, find_runs
 from brainviz.runs.run import Run, open_run
 from brainviz.runs.settings import RunKind
@@ -34,8 +36,9 @@ def pick_run(kind: RunKind) -> Path | None:
             placeholder=f"No {KINDS[kind].name} run yet",
             icon=":material/database:",
         )
-        with st.popover("Open", help="Open a run from any folder"):
-            _folder_form(kind)
+        if not is_public():
+            with st.popover("Open", help="Open a run from any folder"):
+                _folder_form(kind)
     return Path(folder) if folder else None
 
 
@@ -49,9 +52,14 @@ def use_run(folder: Path) -> Run:
 
 def load_run(folder: Path | None, kind: RunKind) -> Run:
     if folder is None:
-        name, _, command = KINDS[kind]
-        raise RunError(f"There is no {name} run yet. Open a run's folder above, or make one with: {command}")
+        raise RunError(f"{no_run_yet(kind)} {KINDS[kind].command}")
     return cached_run(folder)
+
+
+def no_run_yet(kind: RunKind) -> str:
+    """What to say before the command that makes a run of this kind."""
+    way = "On your own machine, make one:" if is_public() else "Open a run's folder above, or make one:"
+    return f"There is no {KINDS[kind].name} run yet. {way}"
 
 
 def _opened() -> list[Path]:
@@ -77,6 +85,8 @@ def cached_run(folder: Path) -> Run:
     """Open a run without making it the one in use."""
     try:
         folder = folder.expanduser()
+        if is_public() and folder.resolve().parent != paths.PRETRAINED.resolve():
+            raise RunError("This server offers only the bundled runs.")
         files = [*folder.glob("*"), *folder.glob("weights/*")]
         return _checked(str(folder), sorted((file.name, file.lstat().st_mtime_ns) for file in files))
     except (OSError, RuntimeError) as error:

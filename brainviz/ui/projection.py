@@ -13,6 +13,7 @@ import brainviz
 from brainviz.cohort import Cohort, cohort_from_files, read_cohort
 from brainviz.errors import InputError
 from brainviz.figures.manifold_stages import percent, probability_bars, stage_chances
+from brainviz.hosting import is_public
 from brainviz.manifold.deviation import scan_deviation
 from brainviz.prediction import SIMULATED_RUN, doubt
 from brainviz.runs.run import Run
@@ -38,7 +39,7 @@ _Read = tuple[Cohort | None, list[str]]
 def add_people(run: Run) -> pd.DataFrame | None:
     """Draw the ways to add people, and return a row for each of their scans."""
     identity = f"{run.path}-{hash(tuple(run.manifest.files.values()))}"
-    parts = [*_examples(run, identity), *_own_scans(run, identity)]
+    parts = [*_examples(run, identity), *([] if is_public() else _own_scans(run, identity))]
     return pd.concat(parts, ignore_index=True) if parts else None
 
 
