@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from brainviz.progression import biomarkers, performance
 from brainviz.progression.clinical import add_clinical
 from brainviz.progression.connectivity import Scans
 from brainviz.progression.fold import MAIN_MODEL, Job
+from brainviz.progression.risk.tables import risk_tables
 from brainviz.progression.signals import Signals
 from brainviz.progression.study import GROUPS, HALVES, SEXES, Study, in_scope, latest_scans
 from brainviz.progression.tangent import TangentSpace
@@ -71,7 +73,22 @@ def result_tables(study: Study, signals: Signals, results: Mapping[Job, Arrays])
             tables.add("stability", top_overlap(first, second, _LONGEST_TOP), timesteps=longest, of=of)
     final = {job.fold: result["features"] for job, result in results.items() if job[:2] == (longest, "all")}
     add_clinical(tables, signals.table, MAIN_MODEL, final)
+    if not study.settings.contrast:
+        for name, table in risk_tables(_scored_scans(study, signals, results)).items():
+            tables.add(name, table)
     return tables, edge_t
+
+
+def _scored_scans(study: Study, signals: Signals, results: Mapping[Job, Arrays]) -> pd.DataFrame:
+    """Every scan with its held-out probability, from the shortest model that takes that many scans, as in `predict`."""
+    scans = signals.table
+    model = np.take(study.timesteps, np.searchsorted(study.timesteps, scans.timestep))
+    logit = np.full(len(scans), np.nan)
+    for job, result in results.items():
+        if job.group == "all":
+            own = (model == job.timesteps) & (scans.fold == job.fold).to_numpy()
+            logit[own] = result["features"][own[in_scope(scans, job.timesteps)], 0]
+    return scans.assign(timesteps=scans.timestep, probability=expit(logit))
 
 
 def _strata(

@@ -1,9 +1,11 @@
 """Tables as tab-separated text that a spreadsheet opens safely."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
+# These columns are always text. Any other text column has its name in quotes, which is how it is known when read.
 _TEXT = (
     *("participant_id", "diagnosis", "stage", "sex", "site", "group", "model", "metric", "withheld", "reason"),
     *("name", "hemisphere", "network", "atlas_label", "measure", "summary", "test"),
@@ -21,8 +23,15 @@ def table_to_text(table: pd.DataFrame) -> str:
         for column in table.columns
         if not pd.api.types.is_numeric_dtype(table[column])
     }
-    safe = table.assign(**text).rename(columns=lambda name: f"'{name}" if str(name).startswith(tuple("=+-@")) else name)
-    return safe.to_csv(sep="\t", index=False, float_format="%.6g", lineterminator="\n")
+    header = "\t".join(_heading(str(name), column) for name, column in table.items())
+    rows = table.assign(**text).to_csv(sep="\t", index=False, header=False, float_format="%.6g", lineterminator="\n")
+    return f"{header}\n{rows}"
+
+
+def _heading(name: str, column: pd.Series) -> str:
+    marked = name not in _TEXT and pd.api.types.infer_dtype(column) == "string"
+    name = f"'{name}" if name.startswith(tuple("=+-@")) else name
+    return '"' + name.replace('"', '""') + '"' if marked or set(name) & set('"\t\r\n') else name
 
 
 def write_table(table: pd.DataFrame, file: Path) -> None:
@@ -31,7 +40,9 @@ def write_table(table: pd.DataFrame, file: Path) -> None:
 
 def read_table(file: Path) -> pd.DataFrame:
     """Undo `write_table`. Text columns hold ``""`` where empty, so an ID such as ``007`` or ``NA`` survives."""
-    table = pd.read_csv(file, sep="\t", dtype=dict.fromkeys(_TEXT, "str"), keep_default_na=False, na_values=[""])
-    for column in table.columns.intersection(_TEXT):
+    with Path(file).open(encoding="utf-8") as lines:
+        text = [*_TEXT, *re.findall(r'(?:^|\t)"([^"\t]*)"(?=\t|$)', lines.readline())]
+    table = pd.read_csv(file, sep="\t", dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=[""])
+    for column in table.columns.intersection(text):
         table[column] = table[column].fillna("").str.replace(f"^'({_FORMULA})", r"\1", regex=True)
     return table
