@@ -1,8 +1,10 @@
 """The dashboard's navigation. Start it with `brainviz` or `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from brainviz.ui.frame import page_file, show_page, show_unexpected
+from brainviz.ui.frame import is_offered, page_file, show_page, show_unexpected
+from brainviz.ui.guard import Gate, lock_down
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
 PAGES = {
@@ -39,11 +41,15 @@ PAGES = {
 
 def main() -> None:
     sections = {
-        section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in pages]
+        section: [
+            st.Page(page_file(name), title=title, icon=f":material/{icon}:")
+            for name, title, icon in pages
+            if is_offered(name)
+        ]
         for section, pages in PAGES.items()
     }
-    show_page(sections)
+    show_page({section: pages for section, pages in sections.items() if pages})
 
 
 # Without st.App, a link that is the server's first request would run its script in pages/ alone.
-app = st.App(main, on_script_error=show_unexpected)
+app = st.App(main, lifespan=lock_down, middleware=[Middleware(Gate)], on_script_error=show_unexpected)

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from brainviz.errors import InputError
+from brainviz.hosting import is_public
+
 WORKSPACE_VARIABLE = "BRAINVIZ_WORKSPACE"
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -14,5 +17,7 @@ PRETRAINED = BUNDLE / "pretrained"
 
 
 def workspace() -> Path:
-    """The folder that holds the user's cohorts and runs. It may not exist yet."""
+    """The folder that holds the user's cohorts and runs. It may not exist yet. A public server has none."""
+    if is_public():
+        raise InputError("A public server has no workspace. Start brainviz on your own machine, without --host.")
     return Path(os.environ.get(WORKSPACE_VARIABLE) or user_data_path("brainviz")).expanduser().resolve()

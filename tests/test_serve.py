@@ -13,6 +13,7 @@ import pytest
 
 from brainviz import serve as launcher
 from brainviz.errors import InputError
+from brainviz.hosting import is_public
 
 # A script that holds an st.App runs as the server starts, so no browser is needed.
 APP = """
@@ -108,3 +109,23 @@ def test_by_default_a_taken_port_is_passed_over_and_a_display_gets_a_browser(tak
     monkeypatch.delenv("SSH_CONNECTION", raising=False)
     launcher.serve()
     assert (options["server_port"], options["server_headless"]) == (free, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"names": ["talk.invalid"]}, "--name goes with --host"),
+        ({"host": "127.0.0.1", "workspace": Path("space")}, "SSH tunnel"),
+        ({"host": "127.0.0.1", "runs": [Path("run")]}, "SSH tunnel"),
+        ({"host": "talk.invalid"}, "takes an IP address"),
+        ({"host": ""}, "takes an IP address"),
+        ({"host": "0.0.0.0"}, "visitors will type"),
+        ({"host": "127.0.0.1", "names": ["*"]}, "--name takes"),
+        ({"host": "127.0.0.1", "names": ["talk.invalid:8501"]}, "--name takes"),
+    ],
+)
+def test_a_mistaken_public_server_is_refused_before_it_listens(options, message, monkeypatch):
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("It listened."))
+    with pytest.raises(InputError, match=message):
+        launcher.serve(**options)
+    assert not is_public()

@@ -15,6 +15,13 @@ app = typer.Typer()
 Port = Annotated[int | None, Option(min=1, max=65535, help="The port on this machine; by default the first free one.")]
 Workspace = Annotated[Path | None, Option(metavar="DIR", help="The folder for your cohorts and runs.")]
 Runs = Annotated[list[Path] | None, Option("--run", metavar="RUN", help="A run to open, from anywhere. Repeatable.")]
+Host = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Serve other machines at this IP address, with the bundled simulated runs alone."),
+]
+Names = Annotated[
+    list[str] | None, Option("--name", metavar="NAME", help="With --host, a name that visitors type. Repeatable.")
+]
 
 
 def root(
@@ -34,8 +41,10 @@ def root(
 
 
 @app.command()
-def serve(port: Port = None, workspace: Workspace = None, runs: Runs = None) -> None:
-    """Open the dashboard, for this machine only."""
+def serve(
+    port: Port = None, workspace: Workspace = None, runs: Runs = None, host: Host = None, names: Names = None
+) -> None:
+    """Open the dashboard, for this machine only unless you give --host."""
     from brainviz.serve import serve
 
-    serve(port, workspace, [brainviz.open_run(run).path for run in runs or ()])
+    serve(port, workspace, [brainviz.open_run(run).path for run in runs or ()], host, names or ())

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from brainviz import paths
 from brainviz.errors import InputError, RunError
+from brainviz.hosting import is_public
 from brainviz.runs.run import MANIFEST, UNFINISHED, Manifest, read_manifest
 from brainviz.runs.settings import RunKind
 from brainviz.serve import RUNS_VARIABLE
@@ -54,8 +55,8 @@ def _visits_digest(folder: Path, checksum: str | None) -> int | None:
 
 
 def named_runs() -> list[Path]:
-    """The folders named at start-up."""
-    names = os.environ.get(RUNS_VARIABLE, "").split(os.pathsep)
+    """The folders named at start-up. A public server has none."""
+    names = [] if is_public() else os.environ.get(RUNS_VARIABLE, "").split(os.pathsep)
     return [Path(name).expanduser().resolve() for name in names if name]
 
 
@@ -63,9 +64,13 @@ def find_runs(opened: Iterable[Path] = ()) -> list[Entry]:
     """The runs named at start-up, the bundled ones, the workspace's, then ``opened``, each under a label of its own.
 
     Unfinished runs are left out. The bundled diagnosis runs follow the other bundled ones, so none is a default.
+    A public server has only those that are both bundled and simulated.
     """
     bundled = sorted(_data_folders(paths.PRETRAINED), key=lambda folder: _entry(folder).contrast is not None)
-    candidates = [*named_runs(), *bundled, *_data_folders(paths.workspace()), *opened]
+    if is_public():
+        candidates = [folder for folder in bundled if (manifest := _entry(folder).manifest) and manifest.simulated]
+    else:
+        candidates = [*named_runs(), *bundled, *_data_folders(paths.workspace()), *opened]
     folders = dict.fromkeys(folder.expanduser().resolve() for folder in candidates)
     entries = [_entry(folder) for folder in folders if os.path.isfile(folder / MANIFEST)]  # noqa: PTH113  never raises
     uses = Counter(entry.label for entry in entries)
@@ -74,6 +79,8 @@ def find_runs(opened: Iterable[Path] = ()) -> list[Entry]:
 
 def find_cohorts() -> list[Path]:
     """The workspace's cohorts. A run has a visits.tsv too, and is not one."""
+    if is_public():
+        return []
     return [folder for folder in _data_folders(paths.workspace()) if not _is_run(_names(folder))]
 
 

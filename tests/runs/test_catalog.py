@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import stat
@@ -5,7 +6,9 @@ import stat
 import pytest
 
 from brainviz import paths
-from brainviz.runs.catalog import find_cohorts, find_runs, private_folder, unused_folder
+from brainviz.errors import InputError
+from brainviz.hosting import HOST_VARIABLE
+from brainviz.runs.catalog import find_cohorts, find_runs, named_runs, private_folder, unused_folder
 
 
 @pytest.fixture
@@ -86,3 +89,16 @@ def test_two_cohorts_of_one_name_are_told_apart_by_their_visits(workspace, place
         (place_run(workspace / name) / "visits.tsv").write_text(f"participant_id\tage\ttimestep\n{row}\n")
     first, other_task, other_people = (entry.cohort for entry in find_runs())
     assert first == other_task != other_people
+
+
+def test_a_public_server_has_the_bundled_simulated_runs_and_nothing_else(workspace, tmp_path, place_run, monkeypatch):
+    bundled, real = place_run(paths.PRETRAINED / "bundled"), place_run(paths.PRETRAINED / "real") / "run.json"
+    real.write_text(json.dumps(json.loads(real.read_text()) | {"simulated": False}))
+    place_run(workspace / "own")
+    (private_folder(workspace / "cohort") / "visits.tsv").touch()
+    monkeypatch.setenv("BRAINVIZ_RUNS", str(place_run(tmp_path / "named")))
+    monkeypatch.setenv(HOST_VARIABLE, "127.0.0.1")
+    assert [entry.path for entry in find_runs([place_run(tmp_path / "opened")])] == [bundled]
+    assert find_cohorts() == named_runs() == []
+    with pytest.raises(InputError, match="no workspace"):
+        paths.workspace()
