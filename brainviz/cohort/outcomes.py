@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.diagnoses import SEVERITY, canonical
+from brainviz.cohort.rules import BORROWED, DAYS_PER_MONTH, OutcomeRules
 from brainviz.errors import InputError
 
 
@@ -34,6 +36,8 @@ class _History(NamedTuple):
     months: np.ndarray
     diagnosis: np.ndarray
     scanned: np.ndarray
+    #: Whether the diagnosis was made on another day, so that it says nothing sure of this one.
+    borrowed: np.ndarray
 
 
 class _Outcome(NamedTuple):
@@ -49,7 +53,7 @@ def progression_outcomes(cohort: Cohort) -> Outcomes:
             f"Progression needs the diagnoses HC, SCI, MCI or AD, and {cohort.name} has {_labels(cohort)}. "
             "Fill in the diagnosis column of visits.tsv, or name two of its labels with --contrast A:B."
         )
-    return _outcomes(cohort, ("stable", "progressive"), _progression)
+    return _outcomes(cohort, _as_known_then(cohort), ("stable", "progressive"), partial(_progression, cohort.rules))
 
 
 def contrast_outcomes(cohort: Cohort, contrast: tuple[str, str]) -> Outcomes:
@@ -62,18 +66,21 @@ def contrast_outcomes(cohort: Cohort, contrast: tuple[str, str]) -> Outcomes:
             return f"The diagnosis at the last scan is neither {contrast[0]} nor {contrast[1]}."
         return _Outcome(keys.index(last), history.scanned, np.nan)
 
-    return _outcomes(cohort, contrast, rule)
+    return _outcomes(cohort, cohort.visits, contrast, rule)
 
 
 def scans_before_progression(cohort: Cohort) -> pd.DataFrame:
     """The visits with a scan that no diagnosis marks as too late for a forecast. People need no diagnosis at all."""
     visits = cohort.visits
-    level = visits.diagnosis.map(canonical).map(SEVERITY)
+    level = visits.diagnosis.map(canonical).map(SEVERITY).mask(_days_off(visits, "diagnosis") != 0)
     person = visits.participant_id
-    worse = (level > level.groupby(person).transform("first")) | (level == SEVERITY["AD"])
+    first = level.groupby(person).transform("first")
+    if cohort.rules.reverters == "stable":
+        level = level.mask((level > first) & (level[::-1].groupby(person).cummin()[::-1] <= first), first)
+    worse = (level > first) | (level == SEVERITY["AD"])
     known_well = visits.months.where(level.notna() & ~worse.groupby(person).cummax()).groupby(person).transform("max")
     in_time = ~worse.groupby(person).transform("any") | (visits.months <= known_well)
-    return visits[in_time & visits.index.isin(cohort.scans)]
+    return _as_known_then(cohort)[in_time & visits.index.isin(cohort.scans)]
 
 
 def match_diagnoses(cohort: Cohort, labels: Sequence[str], option: str) -> list[str]:
@@ -96,38 +103,73 @@ def _labels(cohort: Cohort) -> str:
     return ", ".join(labels[:8]) + (", …" if len(labels) > 8 else "") if labels else "no diagnoses"
 
 
-def _progression(history: _History) -> _Outcome | str:
-    level = np.array([SEVERITY.get(diagnosis, np.nan) for diagnosis in history.diagnosis])
+def _days_off(visits: pd.DataFrame, column: str) -> pd.Series:
+    """Days from each visit to the one that its ``column`` was borrowed from; 0 where the value is its own."""
+    return visits.get(BORROWED[column], pd.Series(0.0, index=visits.index)).fillna(0.0)
+
+
+def _as_known_then(cohort: Cohort) -> pd.DataFrame:
+    """The visits as a forecast may see them: a value borrowed from a later day gives way to the last one before."""
+    visits = cohort.visits.copy()
+    for column in BORROWED:
+        days = _days_off(visits, column)
+        if (days > 0).any():
+            own = visits[[column, "months"]].where((days == 0) & visits[column].notna() & (visits[column] != ""))
+            last = own.groupby(visits.participant_id).ffill()
+            recent = ((visits.months - last.months) * DAYS_PER_MONTH).round() <= cohort.rules.window_days
+            visits[column] = visits[column].mask(days > 0, last[column].where(recent))
+    return visits.fillna({"diagnosis": ""})
+
+
+def _progression(rules: OutcomeRules, history: _History) -> _Outcome | str:
+    months, diagnoses = history.months, np.where(history.borrowed, "", history.diagnosis)
+    level = np.array([SEVERITY.get(diagnosis, np.nan) for diagnosis in diagnoses])
     known = np.flatnonzero(~np.isnan(level))
     if not len(known):
         return "No diagnosis of HC, SCI, MCI or AD at any visit."
-    if level[known[0]] == SEVERITY["AD"]:
+    first = level[known[0]]
+    if first == SEVERITY["AD"]:
         return "Dementia at the first diagnosis."
-    worse = known[level[known] > level[known[0]]]
+    worse = known[level[known] > first]
+    lasting = worse[worse > known[level[known] <= first][-1]]
+    if rules.reverters == "exclude" and len(lasting) < len(worse):
+        return "The diagnosis worsened and then reverted."
+    if rules.reverters == "stable":
+        worse = lasting
     # A scan after the last unchanged diagnosis is not surely from before progression.
     last_unchanged = known[known < worse[0]][-1] if len(worse) else known[-1]
     usable = history.scanned & (np.arange(len(level)) <= last_unchanged)
     if len(worse):
-        return _Outcome(1, usable, history.months[worse[0]]) if usable.any() else "No scan from before progression."
-    if (np.isnan(level) & (history.diagnosis != "")).any():
+        return _Outcome(1, usable, months[worse[0]]) if usable.any() else "No scan from before progression."
+    if (np.isnan(level) & (diagnoses != "")).any():
         return "A diagnosis other than HC, SCI, MCI or AD, so not known to be stable."
     if not usable[:last_unchanged].any():
         return "No diagnosis after the first scan, so not known to be stable."
-    return _Outcome(0, usable, history.months[last_unchanged])
+    if first == SEVERITY["MCI"]:  # which may have begun after an earlier scan
+        usable &= ((months[known[0]] - months) * DAYS_PER_MONTH).round() <= rules.window_days
+        if not usable[:last_unchanged].any():
+            return "Scanned long before a first diagnosis of MCI, so not known to be stable."
+    if round(months[last_unchanged] - months[usable][0], 4) < rules.min_follow_up_months:
+        return f"Followed for less than {rules.min_follow_up_months:g} months, so not known to be stable."
+    return _Outcome(0, usable, months[last_unchanged])
 
 
-def _outcomes(cohort: Cohort, classes: tuple[str, str], rule: Callable[[_History], _Outcome | str]) -> Outcomes:
+def _outcomes(
+    cohort: Cohort, shown: pd.DataFrame, classes: tuple[str, str], rule: Callable[[_History], _Outcome | str]
+) -> Outcomes:
+    """Apply ``rule`` to each person. ``shown`` is the cohort's visits as the model may see them."""
     visits = cohort.visits
     months, diagnosis = visits.months.to_numpy(), visits.diagnosis.map(canonical).to_numpy()
-    scanned = visits.index.isin(cohort.scans)
+    scanned, borrowed = visits.index.isin(cohort.scans), _days_off(visits, "diagnosis").to_numpy() != 0
     label, end, excluded = np.full(len(visits), -1), np.full(len(visits), np.nan), []
     for person, rows in visits.groupby("participant_id", sort=False).indices.items():
-        outcome = rule(_History(months[rows], diagnosis[rows], scanned[rows])) if scanned[rows].any() else "No scan."
+        history = _History(months[rows], diagnosis[rows], scanned[rows], borrowed[rows])
+        outcome = rule(history) if history.scanned.any() else "No scan."
         if isinstance(outcome, str):
             excluded.append((person, outcome))
         else:
             label[rows[outcome.usable]], end[rows] = outcome.label, outcome.end
-    scans = number_scans(visits.assign(label=label, follow_up=end - months)[label >= 0])
+    scans = number_scans(shown.assign(label=label, follow_up=end - months)[label >= 0])
     return Outcomes(classes, scans, pd.DataFrame(excluded, columns=["participant_id", "reason"]))
 
 
