@@ -11,7 +11,7 @@ from brainviz.manifold.model import ManifoldModel
 from brainviz.manifold.positions import turn
 from brainviz.manifold.staging import stage_probabilities
 from brainviz.runs.devices import one_thread
-from brainviz.runs.ensemble import over_folds
+from brainviz.runs.ensemble import fold_numbers, over_folds
 from brainviz.runs.recognition import recognise_scans
 from brainviz.runs.run import Run
 from brainviz.runs.weights import load_model
@@ -29,7 +29,7 @@ def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
     weights = torch.from_numpy(np.stack([upper_triangle(cohort.scans[row]) for row in scans.index]))
     model = ManifoldModel(len(run.atlas), run.manifest.model["most_density"])
 
-    folds = np.unique(run.table("members").fold)
+    folds = fold_numbers(run)
     positions = {
         number: load_model(model, run, job_name(number)).place(model.read(weights).point)
         * turn(number, run.manifest.model["pc2_turned"])

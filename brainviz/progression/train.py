@@ -8,6 +8,7 @@ from typing import Literal
 
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.diagnoses import canonical
+from brainviz.person.measures import reference_tables
 from brainviz.progression.fold import Job, fit_fold
 from brainviz.progression.results import result_tables
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
@@ -68,6 +69,7 @@ def train_progression(
         tables, edge_t = result_tables(study, signals, results)
         members, typical = remember_scans(cohort, study.table.groupby("participant_id").fold.first())
         everything = tables.joined() | study.tables() | reconstruction_tables(signals) | {"members": members}
+        everything |= reference_tables(cohort, study.table, typical)
         weights = {"edge_t": edge_t}
         if keep_weights:
             weights |= {job.name: unpack_weights(result) for job, result in results.items() if job.group == "all"}

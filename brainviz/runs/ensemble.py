@@ -1,8 +1,17 @@
 """Which of a run's fold models speak for whom."""
 
+import re
 from collections.abc import Callable, Collection
 
 import numpy as np
+
+from brainviz.runs.run import Run
+
+
+def fold_numbers(run: Run) -> list[int]:
+    """The folds whose models a run keeps."""
+    found = (re.search(r"fold(\d+)\.safetensors$", file) for file in run.manifest.files)
+    return sorted({int(match[1]) for match in found if match})
 
 
 def over_folds(folds: Collection[int], fold: np.ndarray, apply: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
