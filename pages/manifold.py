@@ -34,8 +34,12 @@ with figure:
         choices = colour_choices(coordinates)
         colour = controls.choice("Colour by", choices, f"colour-{'-'.join(choices)}", label_visibility="collapsed")
         several = any(scans["participant_id"].duplicated().any() for scans in (coordinates, new) if scans is not None)
-        paths = several and st.toggle("Paths", value=True, help="An arrow leads from each scan to that person's next.")
-        training = st.toggle("The paper's picture", help="Positions from a model that trained on these very people.")
+        paths = several and controls.switch(
+            "Paths", "paths", on=True, help="An arrow leads from each scan to that person's next."
+        )
+        training = controls.switch(
+            "The paper's picture", "paper-picture", help="Positions from a model that trained on these very people."
+        )
     if training:
         caution(
             f"{manifold_findings.TRAINING_PICTURE} New people belong with the held-out positions, and are left out."

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.figures.outlines import Drawing, outline
-from brainviz.figures.theme import MUTED, WASH, new_figure, plain
+from brainviz.figures.theme import BRAIN_FILL, BRAIN_FOLDS, BRAIN_OUTLINE, MUTED, new_figure, plain
 
 #: ``side`` looks through both hemispheres; ``left`` and ``right`` show one each.
 View = Literal["left", "right", "side", "top"]
@@ -81,8 +81,8 @@ def glass_grid(
     )
     silhouettes = np.concatenate([slot.place(outline(slot.drawing).silhouette) for slot in slots])
     folds = np.concatenate([slot.place(outline(slot.drawing).folds) for slot in slots])
-    figure.add_trace(strokes(silhouettes, "#8792a2", 1.5).update(fill="toself", fillcolor=WASH))
-    figure.add_trace(strokes(folds, "#cfd5de", 1))
+    figure.add_trace(strokes(silhouettes, BRAIN_OUTLINE, 1.5).update(fill="toself", fillcolor=BRAIN_FILL))
+    figure.add_trace(strokes(folds, BRAIN_FOLDS, 1))
     return figure, brains
 
 

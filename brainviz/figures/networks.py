@@ -7,7 +7,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.figures.panels import Panel, grid_columns
-from brainviz.figures.theme import GRID, INK, MUTED, T_SCALE, colour_bar, network_name, new_figure, plain, share
+from brainviz.figures.theme import (
+    GRID,
+    INK,
+    MUTED,
+    ON_PALE,
+    T_SCALE,
+    colour_bar,
+    network_name,
+    new_figure,
+    plain,
+    share,
+)
 
 
 def network_matrices(cells: pd.DataFrame, networks: list[str], panels: list[Panel], title: str) -> go.Figure:
@@ -104,7 +115,10 @@ def _draw_matrix(
         hoverinfo="text",
         mode="markers+text" if digits else "markers",
         text=["" if np.isnan(value) else f"{value:.1f}" for value in values.flat],
-        textfont={"size": digits or None, "color": ["white" if value >= dark_from else INK for value in values.flat]},
+        textfont={
+            "size": digits or None,
+            "color": ["white" if value >= dark_from else ON_PALE for value in values.flat],
+        },
         marker={"size": 2, "color": "rgba(0,0,0,0)"},
         showlegend=False,
         **axes,

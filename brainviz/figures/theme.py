@@ -40,6 +40,36 @@ YEO_COLOURS = {
 BETWEEN_NETWORKS = "#7d8795"
 SIMULATED_MARK = "Simulated data"
 
+#: Text on a pale cell or patch, which stays dark in the dark theme.
+ON_PALE = "#18222f"
+BRAIN_FILL, BRAIN_FOLDS, BRAIN_OUTLINE = "#f4f6fa", "#cfd5de", "#8792a2"
+_MARK_FILL = "#fdf3dc"
+
+DARK_PAPER = "#0f1623"
+#: What the dark theme draws in place of each colour that would not show there. White shapes become `DARK_PAPER`.
+ON_DARK = {
+    INK: "#e8edf5",
+    MUTED: "#a5b0c2",
+    FAINT: "#66738a",
+    GRID: "#232d40",
+    WASH: "#1a2335",
+    ACCENT: "#8fb0f7",
+    CAUTION: "#f2bd62",
+    BLUE: "#2f9be0",
+    VERMILION: "#f0683c",
+    BRAIN_FILL: "#1f293d",
+    BRAIN_FOLDS: "#3d4a63",
+    BETWEEN_NETWORKS: "#a3aebf",
+    YEO_COLOURS["VIS"]: "#9a3aa8",
+    YEO_COLOURS["DAN"]: "#1f9d34",
+    YEO_COLOURS["VAN"]: "#d98bff",
+    _MARK_FILL: "#3a2c10",
+    "#6f4e9c": "#a585d6",
+    "#8c613c": "#b98a60",
+    "#3d5a5b": "#7aa3a5",
+    "#1f3b73": "#6f8fd0",
+}
+
 _STAGE_COLOURS = {"HC": GREEN, "SCI": BLUE, "MCI": AMBER, "AD": VERMILION}
 _SPARE = (GREEN, PINK, SKY, "#6f4e9c", "#8c613c", "#3d5a5b", "#b5a300", "#e0607e", "#1f3b73", "#7fb069")
 _TEXT = {"family": FONT, "size": 14, "color": INK}
@@ -107,7 +137,7 @@ def mark_simulated(figure: go.Figure) -> go.Figure:
         xshift=margin.r - 2,
         yshift=margin.t - 4,
         font={"size": 12, "color": CAUTION},
-        bgcolor="#fdf3dc",
+        bgcolor=_MARK_FILL,
         borderpad=3,
     )
 

@@ -87,7 +87,7 @@ def networks_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         fdr = controls.fdr_level()
         edges = selection.significant_edges(_edges(run, panels), run.atlas.regions, panels, fdr)
         scope = "significant"
-        if st.toggle("Top only", key="top-only", help="As in the paper: only the top edges.", persist_state="session"):
+        if controls.switch("Top only", "top-only", help="As in the paper: only the top edges."):
             top = controls.top_edges_count()
             edges, scope = selection.top_edges(edges, top), f"the top {top} significant"
         cells = selection.network_means(edges, networks)

@@ -1,6 +1,7 @@
 """Showing a run's figures and tables. Every figure passes through `chart`, which adds the simulated mark."""
 
 from collections.abc import Mapping
+from html import escape, unescape
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,6 +13,8 @@ from brainviz.runs.run import Run
 from brainviz.runs.tables import table_to_text
 
 _BASE_FONT_SIZE = 15  # as in .streamlit/config.toml
+_MARK_PIXELS = 100
+_LETTER_WIDTH = 0.48  # of a title's size, on average
 
 
 class Source(NamedTuple):
@@ -49,21 +52,19 @@ def chart(figure: go.Figure, run: Run | Source, name: str, height: str, clickabl
         st.session_state[f"clicks-{name}"] = clicks + 1
         st.session_state[f"clicked-{name}"] = int(rows[0][0]) if rows else None
 
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"format": "svg", "filename": _file_name(run, name), "width": None, "height": None},
-    }
     with box(f"chart-{name}", height):
+        _fit_title(figure, name, _source(run).simulated)
         st.plotly_chart(
             figure.update_layout(dragmode=False),
             height=figure.layout.height or "stretch",
             theme=None,
-            config=config,
+            config={"displayModeBar": False},
             key=key,
             on_select=keep_click if clickable else "ignore",
             selection_mode="points",
+            alt=unescape(figure.layout.title.text or name),
         )
+        _save_buttons(_file_name(run, name))
     return st.session_state.pop(f"clicked-{name}", None)
 
 
@@ -98,6 +99,24 @@ def show_table(table: pd.DataFrame, columns: Mapping[str, Any], **options: Any) 
 
 def number(title: str, style: str = "%.2f", help: str | None = None) -> Any:
     return st.column_config.NumberColumn(title, format=style, help=help)
+
+
+def _fit_title(figure: go.Figure, name: str, marked: bool) -> None:
+    """Plotly neither wraps nor shrinks a title, so in a narrow box this makes it small enough to clear the mark."""
+    title = figure.layout.title
+    if title.text and title.font.size:
+        room = f"100cqw / var(--bv-zoom) - {_MARK_PIXELS if marked else 6}px"
+        size = f"min({title.font.size}px, ({room}) / {_LETTER_WIDTH * len(unescape(title.text)):.1f})"
+        st.html(f"<style>.st-key-chart-{name} .gtitle {{ font-size: {size} !important; }}</style>")
+
+
+def _save_buttons(file_name: str) -> None:
+    """assets/page.js does the saving, in the browser."""
+    buttons = (
+        f'<button data-format="{kind.lower()}" data-name="{escape(file_name)}" aria-label="Save as {kind}">{kind}</button>'
+        for kind in ("SVG", "PNG")
+    )
+    st.html(f'<div class="bv-save">{"".join(buttons)}</div>')
 
 
 def _source(run: Run | Source) -> Source:

@@ -6,19 +6,25 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+import brainviz
 from brainviz import paths
 from brainviz.errors import InputError
 from brainviz.hosting import is_public
 from brainviz.runs.run import Run
 from brainviz.runs.settings import RunKind
+from brainviz.ui.appearance import ASSETS, dress_page
 from brainviz.ui.kinds import KINDS
+from brainviz.ui.links import read_link
 from brainviz.ui.picker import cached_run, no_run_yet, pick_run, use_run
 from brainviz.ui.text import note, problem
 
 DISCLAIMER = "Research software, not a medical device."
 #: The pages that read or write this machine's folders. A public server has none of them.
 LOCAL_PAGES = ("data", "train", "runs")
-_ASSETS = Path(__file__).parent / "assets"
+_COPY_LINK = (
+    '<button class="bv-copy" aria-label="Copy a link to this view" '
+    'data-meaning="Copy a link to this view. It holds the run and the settings, and never a person.">link</button>'
+)
 
 
 def page_file(name: str) -> Path:
@@ -38,11 +44,14 @@ def link(page: str, label: str, icon: str) -> None:
 def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
     """Draw the navigation, and run the chosen page inside the frame. Bad input ends the page with its message."""
     # Our icon must come before the navigation, or the browser fetches the page's own icon from Google.
-    st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220)
+    # Without an item of ours, Streamlit hides the menu that has the choice of theme.
+    about = {"About": f"brainviz {brainviz.__version__}. {DISCLAIMER}"}
+    st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220, menu_items=about)
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · brainviz")
-    st.logo(_ASSETS / "logo.svg", size="large", icon_image=_ASSETS / "icon.svg")
-    st.html(_ASSETS / "style.css")
+    st.logo(ASSETS / "logo.svg", size="large", icon_image=ASSETS / "icon.svg")
+    dress_page()
+    read_link(personal=page.url_path in ("subject", *LOCAL_PAGES))
     privacy = "This server shows simulated data only." if is_public() else "Nothing leaves this machine."
     st.sidebar.caption(f"{DISCLAIMER} {privacy}")
     try:
@@ -60,9 +69,12 @@ def show_unexpected(error: Exception) -> bool:
 
 def title_row(title: str) -> st.delta_generator.DeltaGenerator:
     """Draw the title, and return the place for a picker beside it."""
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title-row"):
         st.title(title, anchor=False)
-        return st.container(width=410)
+        place = st.container(width=400)
+        if not is_public():  # where a browser gives no access to the clipboard
+            st.html(_COPY_LINK, width="content")
+        return place
 
 
 def title_with_picker(title: str, kind: RunKind) -> Path | None:

@@ -1,5 +1,6 @@
 """The run in use: one of each kind for each visitor, kept from page to page."""
 
+from hashlib import sha256
 from pathlib import Path
 
 import streamlit as st
@@ -10,8 +11,9 @@ from brainviz.hosting import is_public
 from brainviz.runs.catalog import Entry, find_runs
 from brainviz.runs.run import Run, open_run
 from brainviz.runs.settings import RunKind
+from brainviz.ui import links
 from brainviz.ui.kinds import KINDS
-from brainviz.ui.text import note, problem
+from brainviz.ui.text import caution, note, problem
 
 
 def known_runs() -> list[Entry]:
@@ -22,6 +24,12 @@ def pick_run(kind: RunKind) -> Path | None:
     """Draw the picker, and return the chosen folder. None if there is no run of this kind."""
     entries = [entry for entry in known_runs() if entry.kind in (kind, None)]
     labels = {str(entry.path): entry.label for entry in sorted(entries, key=lambda entry: entry.kind is None)}
+    names = {str(entry.path): link_name(entry) for entry in entries}
+    if linked := links.take(f"{kind} run"):
+        if linked in names.values():
+            st.session_state[f"run-{kind}"] = next(folder for folder in labels if names[folder] == linked)
+        else:
+            caution("The link's run is not among those here, so this is another one.")
     chosen = st.session_state.get(f"run-{kind}")
     widget = f"picker-{kind}"
     st.session_state[widget] = chosen if chosen in labels else next(iter(labels), None)
@@ -39,7 +47,16 @@ def pick_run(kind: RunKind) -> Path | None:
         if not is_public():
             with st.popover("Open", help="Open a run from any folder"):
                 _folder_form(kind)
+    usual = folder is None or (folder == next(iter(labels)) and _is_bundled(Path(folder)))
+    links.write(f"{kind} run", None if usual else names[folder])
     return Path(folder) if folder else None
+
+
+def link_name(entry: Entry) -> str:
+    """A bundled run's name. Any other goes by a digest of its files, which tells nothing and survives a move."""
+    if _is_bundled(entry.path):
+        return entry.path.name
+    return sha256(str(entry.manifest and entry.manifest.files).encode()).hexdigest()[:12]
 
 
 def use_run(folder: Path) -> Run:
@@ -60,6 +77,10 @@ def no_run_yet(kind: RunKind) -> str:
     """What to say before the command that makes a run of this kind."""
     way = "On your own machine, make one:" if is_public() else "Open a run's folder above, or make one:"
     return f"There is no {KINDS[kind].name} run yet. {way}"
+
+
+def _is_bundled(folder: Path) -> bool:
+    return folder.resolve().parent == paths.PRETRAINED.resolve()
 
 
 def _opened() -> list[Path]:
@@ -85,7 +106,7 @@ def cached_run(folder: Path) -> Run:
     """Open a run without making it the one in use."""
     try:
         folder = folder.expanduser()
-        if is_public() and folder.resolve().parent != paths.PRETRAINED.resolve():
+        if is_public() and not _is_bundled(folder):
             raise RunError("This server offers only the bundled runs.")
         files = [*folder.glob("*"), *folder.glob("weights/*")]
         return _checked(str(folder), sorted((file.name, file.lstat().st_mtime_ns) for file in files))
