@@ -1,10 +1,11 @@
 """How far a run has come, for a progress bar in this process or a page in another."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from brainviz.runs.run import MANIFEST, UNFINISHED
 
@@ -16,8 +17,17 @@ class Progress(BaseModel):
     step: str
     done: float
     total: float
+    device: str = "cpu"
+    simulated: bool = False
+    #: For each fold of this step, its jobs that are finished and all of its jobs.
+    folds: dict[str, tuple[int, int]] = {}
+    #: When the step will end at its pace so far, in seconds since the epoch; None until there is a pace.
+    due: float | None = None
     #: Whether a live process holds the run.
     running: bool = True
+
+    def seconds_left(self) -> float | None:
+        return None if self.due is None else max(self.due - time.time(), 0)
 
 
 def progress_file(folder: Path) -> Path:
@@ -26,7 +36,7 @@ def progress_file(folder: Path) -> Path:
 
 def run_lock(folder: Path) -> FileLock:
     """The lock that a training process holds. The system frees it however that process ends."""
-    return FileLock(folder / UNFINISHED / "lock")
+    return FileLock(folder / UNFINISHED / "lock", mode=0o600)
 
 
 def read_progress(folder: Path) -> Progress | None:
@@ -39,5 +49,5 @@ def read_progress(folder: Path) -> Progress | None:
             return progress.model_copy(update={"running": False})
     except Timeout:
         return progress
-    except FileNotFoundError:
+    except (OSError, ValidationError):  # the file is not flushed, so a power cut can leave it empty
         return None

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from brainviz.atlas import Atlas
 from brainviz.cohort.rules import OutcomeRules
@@ -20,11 +20,24 @@ MANIFEST = "run.json"
 #: Holds a run's finished folds until the run itself is finished.
 UNFINISHED = ".unfinished"
 
+#: A table beside run.json, or arrays under weights/. No such name leads out of the run's folder.
+FileName = Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]+\.tsv|weights/[A-Za-z0-9_-]+\.safetensors)$")]
+
 
 class Version(BaseModel):
     """The one field that every format has, read before the rest."""
 
     format_version: int
+
+
+class CohortSize(BaseModel):
+    """What the time to train depends on."""
+
+    people: int
+    regions: int
+    #: How many scans are among everyone's first one, first two, and so on, up to the most that a model takes.
+    scans_up_to: tuple[int, ...]
+    scans: int
 
 
 class Manifest(Version):
@@ -39,16 +52,21 @@ class Manifest(Version):
     outcome_rules: OutcomeRules = OutcomeRules()
     #: Whether this is an export, which holds nothing about any one participant.
     exported: bool = False
+    #: The tables that an export left out.
+    left_out: list[str] = []
     seed: int
     classes: tuple[str, str]
     device: str
     seconds: float
+    size: CohortSize | None = None
+    #: The jobs that ran at once. None if the run was resumed or went to a cluster, so that ``seconds`` is no guide.
+    workers: int | None = None
     versions: dict[str, str]
     notes: list[str]
     #: What a model needs to be rebuilt, beyond its weights.
     model: dict[str, Any]
     #: Every other file of the run, with its SHA-256.
-    files: dict[str, str]
+    files: dict[FileName, str]
 
 
 @dataclass(frozen=True)
@@ -59,12 +77,24 @@ class Run:
     manifest: Manifest
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 
+    def has(self, name: str) -> bool:
+        """Whether the run has this table. An export has none with participants' rows."""
+        return f"{name}.tsv" in self.manifest.files
+
     def table(self, name: str) -> pd.DataFrame:
         """A table by its file's stem, such as ``"metrics"``. docs/run-format.md lists them."""
         if name not in self._tables:
-            if f"{name}.tsv" not in self.manifest.files:
+            if name in self.manifest.left_out:
+                raise RunError(
+                    f"This view needs participants' rows ({name}.tsv), which an export leaves out. "
+                    "It can be seen in the original run."
+                )
+            if not self.has(name):
                 raise RunError(f"The run {self.path} is a {self.manifest.kind} run and has no table {name}.tsv.")
-            self._tables[name] = read_table(self.path / f"{name}.tsv")
+            try:
+                self._tables[name] = read_table(self.path / f"{name}.tsv")
+            except ValueError as error:
+                raise damaged(self.path, f"{name}.tsv is not a tab-separated table") from error
         return self._tables[name].copy()
 
     @cached_property
@@ -79,30 +109,42 @@ def read_manifest(folder: Path) -> Manifest:
         if (folder / UNFINISHED).is_dir():
             raise RunError(f"The run {folder} is not finished. Repeat the command that started it, and it resumes.")
         raise RunError(f"{folder} is not a run: it has no {MANIFEST}. Name a folder that `brainviz train` wrote.")
-    text = file.read_bytes()
+    return parse_manifest(file.read_bytes(), folder)
+
+
+def parse_manifest(text: bytes, source: Path) -> Manifest:
+    """The contents of a run.json. ``source`` is the folder or zip file that messages name."""
     try:
         version = Version.model_validate_json(text).format_version
         if version > FORMAT_VERSION:
             raise RunError(
-                f"The run {folder} has format version {version}, and this brainviz reads up to {FORMAT_VERSION}. "
+                f"The run {source} has format version {version}, and this brainviz reads up to {FORMAT_VERSION}. "
                 "Upgrade brainviz."
             )
         return Manifest.model_validate_json(text)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise _damaged(folder, f"{MANIFEST} cannot be read ({problem['msg']}{_where(problem['loc'])})") from error
+        if problem["type"] == "string_pattern_mismatch":
+            raise damaged(source, f"{MANIFEST} lists {problem['input']!r}, which is no file of a run") from error
+        raise damaged(source, f"{MANIFEST} cannot be read ({problem['msg']}{_where(problem['loc'])})") from error
 
 
 def open_run(folder: Path | str) -> Run:
-    """Open a finished run, after checking each of its files against the checksum it was saved with."""
+    """Open a finished run or an exported zip file, after checking each file against the checksum it was saved with."""
     folder = Path(folder).expanduser().resolve()
+    if folder.is_file():
+        from brainviz.runs.archive import unpack_for_now
+
+        folder = unpack_for_now(folder)
     manifest = read_manifest(folder)
     for name, checksum in manifest.files.items():
         file = folder / name
         if not file.is_file():
-            raise _damaged(folder, f"{name} is missing")
+            raise damaged(folder, f"{name} is missing")
+        if not file.resolve().is_relative_to(folder):
+            raise damaged(folder, f"{name} is a link to a file outside it")
         if file_checksum(file) != checksum:
-            raise _damaged(folder, f"{name} has changed since it was saved")
+            raise damaged(folder, f"{name} has changed since it was saved")
     return Run(folder, manifest)
 
 
@@ -114,5 +156,5 @@ def _where(location: tuple[int | str, ...]) -> str:
     return f": {'.'.join(map(str, location))}" if location else ""
 
 
-def _damaged(folder: Path, cause: str) -> RunError:
+def damaged(folder: Path, cause: str) -> RunError:
     return RunError(f"The run {folder} is damaged: {cause}. Restore it from a copy, or train again into a new folder.")

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -19,10 +19,14 @@ from safetensors.numpy import load_file, save
 from brainviz import __version__
 from brainviz.cohort.cohort import Cohort
 from brainviz.errors import InputError, RunError
+from brainviz.runs.cluster import current_cluster
+from brainviz.runs.disk import explain_full_disk, write_whole
+from brainviz.runs.estimate import cohort_size
 from brainviz.runs.progress import Progress, Reporter, progress_file, run_lock
 from brainviz.runs.run import FORMAT_VERSION, MANIFEST, UNFINISHED, Manifest, Run, file_checksum, open_run
 from brainviz.runs.settings import RunKind, Settings
 from brainviz.runs.tables import table_to_text
+from brainviz.runs.workers import usual_workers
 
 Arrays = dict[str, np.ndarray]
 
@@ -49,12 +53,17 @@ class RunWriter:
     cohort: Cohort
     settings: Settings
     device: str
-    workers: int | None
+    workers: int
     reporter: Reporter | None
+    resumed: bool = False
     started: float = field(default_factory=time.monotonic)
 
-    def report(self, step: str, done: float, total: float) -> None:
-        self._write(progress_file(self.folder), Progress(step=step, done=done, total=total).model_dump_json().encode())
+    def report(self, step: str, done: float, total: float, **details: Any) -> None:
+        """Tell the caller and any page how far the run is. ``details`` are further fields of `Progress`."""
+        progress = Progress(
+            step=step, done=done, total=total, device=self.device, simulated=self.cohort.simulated, **details
+        )
+        self._write(progress_file(self.folder), progress.model_dump_json().encode(), durable=False)
         if self.reporter:
             self.reporter(step, done, total)
 
@@ -66,14 +75,14 @@ class RunWriter:
             return None
 
     def save_job(self, name: str, result: Arrays) -> None:
-        self._write(self._job_file(name), _to_bytes(result))
+        self._write(self._job_file(name), arrays_to_bytes(result))
 
     def finish(self, contents: Contents) -> Run:
         tables = contents.tables | {"atlas": self.cohort.atlas.regions}
         files = {f"{name}.tsv": table_to_text(table).encode() for name, table in tables.items()}
-        files |= {f"weights/{name}.safetensors": _to_bytes(arrays) for name, arrays in contents.weights.items()}
+        files |= {f"weights/{name}.safetensors": arrays_to_bytes(arrays) for name, arrays in contents.weights.items()}
         for name, data in files.items():
-            (self.folder / name).parent.mkdir(exist_ok=True)
+            (self.folder / name).parent.mkdir(mode=0o700, exist_ok=True)
             self._write(self.folder / name, data)
         manifest = Manifest(
             format_version=FORMAT_VERSION,
@@ -88,6 +97,8 @@ class RunWriter:
             classes=contents.classes,
             device=self.device,
             seconds=round(time.monotonic() - self.started, 1),
+            size=cohort_size(self.cohort),
+            workers=None if self.resumed or current_cluster() else self.workers,
             versions={"brainviz": __version__} | {library: version(library) for library in _LIBRARIES},
             notes=[*self.cohort.notes, *contents.notes],
             model=contents.model,
@@ -99,10 +110,8 @@ class RunWriter:
     def _job_file(self, name: str) -> Path:
         return self.folder / UNFINISHED / f"{name}.safetensors"
 
-    def _write(self, file: Path, data: bytes) -> None:
-        draft = self.folder / UNFINISHED / "draft"
-        draft.write_bytes(data)
-        draft.replace(file)
+    def _write(self, file: Path, data: bytes, *, durable: bool = True) -> None:
+        write_whole(file, data, self.folder / UNFINISHED, durable=durable)
 
 
 def check_destination(folder: Path) -> None:
@@ -129,34 +138,48 @@ def begin_run(
         raise InputError(f"--jobs must be at least 1, not {workers}.")
     folder = Path(folder).expanduser().resolve()
     check_destination(folder)
+    with explain_full_disk(folder, "Finished folds are kept: free some space, then repeat the command."), _hold(folder):
+        resumed = _check_recipe(folder, kind, [cohort, other] if other else [cohort], settings)
+        yield RunWriter(folder, kind, cohort, settings, device, workers or usual_workers(), reporter, resumed)
+
+
+@contextmanager
+def _hold(folder: Path) -> Iterator[None]:
+    """Keep every other process out of the run, and clear its working files once it is finished."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / UNFINISHED).mkdir(exist_ok=True)
+    with suppress(PermissionError):  # an empty folder that someone else made, or a disk without permissions
+        folder.chmod(0o700)
+    (folder / UNFINISHED).mkdir(mode=0o700, exist_ok=True)
     try:
         lock = run_lock(folder).acquire(timeout=1)  # a page that shows progress holds it for an instant
     except Timeout:
         raise RunError(f"Another process is training {folder}. Wait for it, or choose another --out.") from None
-    with lock:
-        check_destination(folder)
-        _check_recipe(folder, kind, [cohort, other] if other else [cohort], settings)
-        yield RunWriter(folder, kind, cohort, settings, device, workers, reporter)
-    if (folder / MANIFEST).exists():
-        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+    try:
+        with lock:
+            check_destination(folder)
+            yield
+    finally:
+        if (folder / MANIFEST).exists():
+            shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
 
 
-def _check_recipe(folder: Path, kind: RunKind, cohorts: list[Cohort], settings: Settings) -> None:
+def _check_recipe(folder: Path, kind: RunKind, cohorts: list[Cohort], settings: Settings) -> bool:
+    """Whether there are finished jobs to resume from. Those of other data or settings are refused."""
     data = joblib.hash(
         [(c.visits.drop(columns="file").to_csv(), str(c.rules), *map(joblib.hash, c.scans.values())) for c in cohorts]
     )
     recipe = f"brainviz {__version__}, {kind}, {settings.model_dump_json(exclude_none=True)}, data {data}"
     file = folder / UNFINISHED / "recipe.txt"
     if not any(file.parent.glob("*.safetensors")):
-        file.write_bytes(recipe.encode())
-    elif not file.is_file() or file.read_bytes() != recipe.encode():
+        write_whole(file, recipe.encode(), file.parent)
+        return False
+    if not file.is_file() or file.read_bytes() != recipe.encode():
         raise RunError(
             f"{folder} holds an unfinished run of another cohort or other settings, which {file} lists. "
             "Repeat its command to resume it, choose another --out, or delete the folder."
         )
+    return True
 
 
-def _to_bytes(arrays: Mapping[str, np.ndarray]) -> bytes:
+def arrays_to_bytes(arrays: Mapping[str, np.ndarray]) -> bytes:
     return save({name: np.require(array, requirements="C") for name, array in arrays.items()})
