@@ -1,12 +1,23 @@
 """regions.tsv: the user's own parcellation."""
 
+from pathlib import Path
+
 from brainviz.atlas import Atlas
 from brainviz.cohort._findings import Findings
 from brainviz.cohort._limits import MAX_REGIONS, MIN_REGIONS
 from brainviz.cohort._table import read_table
+from brainviz.cohort._text import find_table, read_bytes
 from brainviz.errors import InputError
 
 _AXES = ("x", "y", "z")
+
+
+def find_regions(folder: Path, findings: Findings) -> Atlas | None:
+    """The atlas in a folder's regions.tsv; None if there is no such file, or a problem was recorded."""
+    if path := find_table(folder, "regions"):
+        with findings.about(path.name):
+            return read_regions(path.name, read_bytes(path), findings)
+    return None
 
 
 def read_regions(file: str, data: bytes, findings: Findings) -> Atlas | None:

@@ -31,6 +31,12 @@ def check_size(size: int) -> None:
         )
 
 
+def find_table(folder: Path, stem: str, suffixes: Sequence[str] = (".tsv", ".csv", ".txt")) -> Path | None:
+    """The folder's table of that name, in any letter case."""
+    names = {path.name.lower(): path for path in sorted(folder.glob("*"))}
+    return next((names[stem + suffix] for suffix in suffixes if stem + suffix in names), None)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
@@ -42,6 +48,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # as nearly every scan is, and guessing an encoding is slow
+        return data.decode()
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError("is not plain text. Save it as tab-separated text in UTF-8.")

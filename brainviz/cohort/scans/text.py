@@ -7,8 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from brainviz.cohort._grid import Grid
 from brainviz.cohort._text import decode, is_number, parse_numbers, split_rows
+from brainviz.cohort.scans.grid import Grid, check_shape
 from brainviz.errors import InputError
 
 #: A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
@@ -19,6 +19,7 @@ def read_text(data: bytes, sizes: Collection[int]) -> Grid:
     """The numbers of the file, apart from its titles, comments, header and index."""
     text = decode(data)
     delimiter = _delimiter(text)
+    _check_extent(text, delimiter)
     above, body = _split(text, delimiter)
     first = [cells[0] for cells in body.values() if any(cells)]
     left = int(any(first) and not any(map(is_number, first)))
@@ -39,6 +40,25 @@ def read_text(data: bytes, sizes: Collection[int]) -> Grid:
     if len(above) > (grid.columns is not None):
         grid.notes.append("had title or comment lines, which were skipped")
     return grid
+
+
+def read_netcc(data: bytes, sizes: Collection[int]) -> Grid:
+    """The block of correlations in AFNI's .netcc, under the labels that head the file."""
+    head, *blocks = re.split(r"^#\s*(?:CC|FZ|PC|PCB)\s*$", decode(data), flags=re.MULTILINE)
+    if not blocks:
+        raise InputError("has no block headed # CC. Give the file as 3dNetCorr wrote it.")
+    grid = read_text(blocks[0].encode(), sizes)
+    labels = [line.split() for line in head.splitlines() if not line.startswith("#")]
+    grid.columns = next((names for names in labels if len(names) == grid.values.shape[1]), None)
+    grid.holds = "r"
+    return grid
+
+
+def _check_extent(text: str, delimiter: str) -> None:
+    """Refuse a table far past the limits before it is split into cells, which takes many times its size."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    middle = lines[len(lines) // 2] if lines else ""
+    check_shape((len(lines), len(middle.split(delimiter.strip() or None))), margin=100)
 
 
 def _delimiter(text: str) -> str:

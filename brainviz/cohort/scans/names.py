@@ -1,0 +1,91 @@
+"""What a file's name and folders say: its BIDS entities, and whose scan it is from which visit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Self
+
+_EXTENSION = re.compile(r"(\.(ptseries|pconn|dtseries|shape|connectivity))?\.[a-z1][a-z0-9]{0,5}(\.gz)?$", re.I)
+_START, _END = "(?<![a-z0-9])", "(?![a-z0-9])"
+_PARTICIPANTS = [
+    re.compile(pattern, re.I)
+    for pattern in (rf"{_START}sub-[a-z0-9+]+", r"OAS\d{5}", r"(?<!\d)\d{3}_S_\d{4,5}", r"(?<=ROI_)Subject\d+(?=_Cond)")
+]
+_SESSIONS = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"{_START}sess?-([a-z0-9+]+)",
+        r"(?<!\d)((?:19|20)\d\d-\d\d-\d\d)(?:_\d\d_\d\d_\d\d(?:\.\d)?)?",
+        rf"(?<=[/_. -])(d\d{{4,5}}|m\d{{1,3}}|bl|baseline|(?:v|tp|visit|session|ses|wave|year|month)[_ -]?\d+){_END}",
+    )
+]
+_RUN = re.compile(rf"{_START}run[_ -]?\d+", re.I)
+#: Words that say what a file is, not whose.
+_WHAT = re.compile(
+    rf"{_START}(roisignals|roicorrelation|fisherz|time[_-]?series|ts|bold|rest|connectome|connectivity|conn|matrix|"
+    rf"fdt_network|fc|sc|rois?){_END}",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class FileName:
+    """A file's name, taken apart. ``suffix`` is its last word, as in BIDS, and ``extension`` is in lower case."""
+
+    text: str
+    stem: str
+    extension: str
+    entities: dict[str, str]
+    suffix: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        stem = _EXTENSION.sub("", text)
+        pairs = (word.split("-", 1) for word in stem.split("_") if "-" in word)
+        return cls(text, stem, text[len(stem) :].lower(), dict(pairs), stem.rpartition("_")[2])
+
+    @property
+    def atlas(self) -> str:
+        """The atlas that it names, or nothing."""
+        schaefer = re.search(r"schaefer(?:[_-]?(?:\d+|parcels|networks))*", self.stem, re.I)
+        return self.entities.get("atlas") or self.entities.get("seg") or (schaefer[0] if schaefer else "")
+
+    @property
+    def run(self) -> tuple[str, ...]:
+        """What sets it apart from the other runs of its visit, less the run's number."""
+        return tuple(self.entities.get(key, "") for key in ("task", "acq", "dir"))
+
+
+def run_number(path: PurePath) -> str:
+    found = _RUN.findall(path.as_posix())
+    return re.sub(r"\D", "", found[-1]).zfill(4) if found else ""
+
+
+def identify(paths: Sequence[PurePath], folder: str) -> list[tuple[str, str]]:
+    """The participant and session of each path, which is relative to a folder of the given name.
+
+    Without an ID of a known form, the participant is the file's name or the folder that differs most between paths.
+    """
+    texts = [(path.parent / FileName.of(path.name).stem).as_posix() for path in paths]
+    named = [_last(_PARTICIPANTS, f"{folder}/{text}") for text in texts]
+    sessions = [_last(_SESSIONS, text) or _last(_SESSIONS[:1], folder) for text in texts]
+    rest = [_plain(path, text) for path, text, name in zip(paths, texts, named, strict=True) if not name]
+    depths = range(-max(map(len, rest), default=1), 0)
+    depth = max(depths, key=lambda depth: (len({parts[depth] for parts in rest if -depth <= len(parts)} - {""}), depth))
+    others = (parts[max(depth, -len(parts))] or next(filter(None, parts[::-1]), folder) for parts in rest)
+    return [(name or next(others), session) for name, session in zip(named, sessions, strict=True)]
+
+
+def _last(patterns: Sequence[re.Pattern[str]], text: str) -> str:
+    """The last match of the first pattern that has one, so that a file's name outranks its folders."""
+    return next((found[-1] for pattern in patterns if (found := pattern.findall(text))), "")
+
+
+def _plain(path: PurePath, text: str) -> list[str]:
+    """The parts of a path, without what names a session, a run or a kind of file."""
+    if path.suffix in (".netts", ".netcc"):
+        text = re.sub(r"_\d{3}$", "", text)
+    for pattern in (*_SESSIONS, _RUN, _WHAT):
+        text = pattern.sub("", text)
+    return [re.sub(r"__+", "_", part).strip("_-. ") for part in text.split("/")]
