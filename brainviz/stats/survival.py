@@ -81,13 +81,14 @@ def kaplan_meier(rows: FollowUp, times: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"risk": risk, "ci_low": low, "ci_high": high, "at_risk": observed.sum(0)})
 
 
-def censoring_weights(rows: FollowUp, horizon: float, count: np.ndarray | float = 1.0) -> np.ndarray:
+def censoring_weights(rows: FollowUp, horizon: float, count: np.ndarray | None = None) -> np.ndarray:
     """How many rows each one stands for at ``horizon``: none if it was lost before, and more than itself otherwise.
 
-    ``count`` is how often each row occurs. The weighted share of events equals the Kaplan-Meier risk.
+    The weighted share of events equals the Kaplan-Meier risk. ``count``, (rows, samples), is how often each row
+    occurs in each sample, and the result has its shape. By default there is one sample, of every row.
     """
     time, event, _ = rows.until(horizon)
-    steps, count = Steps(time), np.broadcast_to(count, time.shape)
-    lost = ~event & (time < horizon)
-    kept = np.cumprod(1 - ratio(steps.at(count * lost), steps.remaining(count) - steps.at(count * event)))
-    return ratio(count * ~lost, np.r_[1, kept][steps.of_row])
+    steps, count = Steps(time), np.ones((len(time), 1)) if count is None else count
+    lost = (~event & (time < horizon))[:, None]
+    kept = np.cumprod(1 - ratio(steps.at(count * lost), steps.remaining(count) - steps.at(count * event[:, None])), 0)
+    return ratio(count * ~lost, np.vstack([np.ones_like(kept[:1]), kept])[steps.of_row])

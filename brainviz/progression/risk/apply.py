@@ -12,6 +12,8 @@ from brainviz.stats.survival import risk_interval
 
 #: In years.
 HORIZONS = (1, 3, 5)
+#: The two subgroups of risk_metrics.tsv whose ``by`` is ``scans``.
+EVERY_SCAN, FIRST_SCANS = "Every scan", "First scans"
 TERMS = ("baseline", "score", "scans")
 #: The columns of risk_model.tsv that hold the covariance of `TERMS`, and their places in that matrix.
 COVARIANCES = {f"cov_{TERMS[a]}_{TERMS[b]}": (a, b) for a, b in combinations_with_replacement(range(len(TERMS)), 2)}
@@ -54,6 +56,11 @@ def risk_curve(run: Run, probability: float, timesteps: int, fold: int) -> pd.Da
 def supported_years(table: pd.DataFrame) -> list[int]:
     """The years of `horizons` that are not withheld."""
     return table.years[table.withheld == ""].tolist()
+
+
+def uses_score(model: pd.DataFrame) -> bool:
+    """Whether the fit on everyone found the score to predict. If not, a new person's risk is the base rate."""
+    return bool(model.score[model.fold == 0].any())
 
 
 def fit_of(fold: ArrayLike) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.progression.risk.apply import COVARIANCES, HORIZONS, TERMS, fit_of, predictors
+from brainviz.progression.risk.wording import span
 from brainviz.progression.study import FEWEST_EVENTS
 from brainviz.stats.survival import FollowUp, kaplan_meier
 from brainviz.stats.survival_cox import Cox, fit_cox
@@ -26,11 +27,11 @@ def support(rows: FollowUp, years: int) -> dict[str, int | str]:
     """The people who inform a horizon, and why it is ``withheld`` if they are too few."""
     progressed = rows.until(12 * years).event
     events, followed = rows.people(progressed), rows.people(~progressed & (rows.time >= 12 * years))
-    span, withheld = "1 year" if years == 1 else f"{years} years", ""
+    withheld = ""
     if followed < FEWEST_EVENTS:
-        withheld = f"{_few(followed)} followed for {span} after a scan without progressing"
+        withheld = f"{_few(followed)} followed for {span(years)} after a scan without progressing"
     elif events < FEWEST_EVENTS:
-        withheld = f"{_few(events)} seen to progress within {span} of a scan"
+        withheld = f"{_few(events)} seen to progress within {span(years)} of a scan"
     withheld = withheld and f"{withheld}; a risk needs {FEWEST_EVENTS} people."
     return {"withheld": withheld, "people": len(set(rows.person)), "events": events, "followed": followed}
 
