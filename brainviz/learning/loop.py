@@ -1,12 +1,65 @@
-"""The training loop of both networks."""
+"""The epochs of training, and when to stop them."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from brainviz.errors import InputError
+from brainviz.runs.curves import report_epoch
+
+#: A smaller fall in the validation loss is no gain.
+_CLEAR_GAIN = 1e-3
+
+
+@dataclass
+class _Best:
+    epoch: int
+    loss: float = math.inf
+    state: dict[str, Any] | None = None
+
+
+def run_epochs(
+    networks: Sequence[nn.Module],
+    train: Callable[[], Sequence[float]],
+    validate: Callable[[], Sequence[float]] | None,
+    epochs: int,
+    patience: int,
+) -> list[int]:
+    """Train for up to ``epochs``, and return how many each network kept. Both callables give a loss a network.
+
+    With ``validate``, a network is done after ``patience`` epochs without a clear gain, and goes back to its best.
+    """
+    best, going = [_Best(epochs) for _ in networks], list(range(len(networks)))
+    for epoch in range(1, epochs + 1):
+        for network in networks:
+            network.train()
+        losses = train()
+        for network in networks:
+            network.eval()
+        with torch.no_grad():
+            judged = validate() if validate else None
+        for place in list(going):
+            if not math.isfinite(losses[place]):
+                raise InputError(
+                    f"Training diverged in epoch {epoch}. Look for scans with extreme values with `brainviz check`, "
+                    "or train again with another --seed or fewer --epochs."
+                )
+            report_epoch(place, epoch, losses[place], judged[place] if judged else None)
+            if judged and judged[place] < best[place].loss - _CLEAR_GAIN:
+                best[place] = _Best(epoch, judged[place], deepcopy(networks[place].state_dict()))
+            elif judged and epoch - best[place].epoch >= patience:
+                going.remove(place)
+        if not going:
+            break
+    for network, kept in zip(networks, best, strict=True):
+        if kept.state is not None:
+            network.load_state_dict(kept.state)
+    return [kept.epoch for kept in best]
 
 
 def train_network(
@@ -17,36 +70,25 @@ def train_network(
     validation_loss: Callable[[], float] | None = None,
     patience: int = 5,
 ) -> int:
-    """Train for up to ``epochs``, and return the number of epochs that were kept.
+    """`run_epochs` for one network.
 
     ``steps`` gives one epoch's steps, each as the parts of its loss, so that only one part is in memory at a time.
-    With ``validation_loss``, training stops after ``patience`` epochs without a clear gain, and goes back to the best.
     """
-    best_loss, best_epoch, best_state = float("inf"), epochs, None
-    for epoch in range(1, epochs + 1):
-        network.train()
+
+    def train() -> list[float]:
+        losses, count = [], 0
         for parts in steps():
             optimizer.zero_grad()
             for loss in parts:
                 loss.backward()
+                losses.append(loss.detach())
             optimizer.step()
-        network.eval()
-        if not loss.isfinite():
-            raise InputError(f"Training diverged in epoch {epoch}. Check the scans for extreme values.")
-        if validation_loss is None:
-            continue
-        with torch.no_grad():
-            current = validation_loss()
-        if current < best_loss - 1e-3:
-            best_loss, best_epoch, best_state = current, epoch, deepcopy(network.state_dict())
-        elif epoch - best_epoch >= patience:
-            break
-    if best_state is not None:
-        network.load_state_dict(best_state)
-    return best_epoch
+            count += 1
+        return [float(torch.stack(losses).sum()) / count]
+
+    return run_epochs([network], train, (lambda: [validation_loss()]) if validation_loss else None, epochs, patience)[0]
 
 
 def class_loss(logit: Tensor, label: Tensor, weight: Tensor) -> Tensor:
     """Weighted cross-entropy, averaged over the last axis and summed over any before it."""
-    each = nn.functional.binary_cross_entropy_with_logits(logit, label.expand_as(logit), reduction="none")
-    return (each * weight).mean(-1).sum()
+    return ((nn.functional.softplus(logit) - label * logit) * weight).mean(-1).sum()

@@ -1,6 +1,6 @@
 """The cross-validations that a comparison is made of, each fold of which is one job."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from brainviz.manifold.fold import EVERYONE, fit_fold, job_name
+from brainviz.manifold.fold import EVERYONE, fit_folds, job_name, stack_of
 from brainviz.manifold.network import Variant
 from brainviz.manifold.scans import label_scans, one_scan_each
-from brainviz.runs.jobs import run_jobs
+from brainviz.runs.jobs import run_stacks
 from brainviz.runs.settings import Preset, Settings
 from brainviz.runs.writer import Arrays, RunWriter
 
@@ -67,18 +67,23 @@ class Study:
             scans = scans.assign(diagnosis=rng.permutation(scans.diagnosis.to_numpy()))
         return label_scans(scans, experiment.classes, experiment.folds, self.seed(experiment))
 
-    def fit(self, device: str, job: tuple[Experiment, int]) -> Arrays:
-        experiment, fold = job
+    def fit(self, device: str, jobs: Sequence[tuple[Experiment, int]]) -> list[Arrays]:
+        """Some folds of one experiment."""
+        experiment, folds = jobs[0][0], [fold for _, fold in jobs]
         table = self.table(experiment)
         pairs = self.pairs[table.row]
         if experiment.control == "random_graphs":
             pairs = random_graphs(pairs, np.random.default_rng([self.settings.seed, 0, 2]))
         settings = self.settings.model_copy(update={"preset": experiment.preset, "seed": self.seed(experiment)})
         baselines = experiment.variant == "full" and experiment.control == "none"
-        result = fit_fold(table, pairs, settings, device, fold, experiment.variant, baselines=baselines).result
+        fits = fit_folds(table, pairs, settings, device, folds, experiment.variant, baselines=baselines)
         if experiment.folds == "loo":  # never drawn, and it would grow with the square of the cohort
-            del result["position"]
-        return result
+            for fit in fits:
+                del fit.result["position"]
+        return [fit.result for fit in fits]
+
+    def alike(self, job: tuple[Experiment, int]) -> tuple[Experiment, int]:
+        return job[0], stack_of(job[1], len(self.scans))
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ class Results:
             for fold in (*range(1, self.study.table(experiment).fold.max() + 1), *[EVERYONE] * everyone)
             if fold not in self.by_experiment.get(experiment, ())
         }
-        done = run_jobs(partial(self.study.fit, self.writer.device), names, self.writer, step=step)
+        done = run_stacks(partial(self.study.fit, self.writer.device), names, self.writer, self.study.alike, step)
         for (experiment, fold), result in done.items():
             self.by_experiment.setdefault(experiment, {})[fold] = result
 

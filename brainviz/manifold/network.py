@@ -17,8 +17,9 @@ class OneHeadGat(DenseGATConv):
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
         x = self.lin(x)
         source, target = (x @ torch.stack([self.att_src.flatten(), self.att_dst.flatten()], dim=1)).unbind(-1)
-        logits = source.contiguous().unsqueeze(-2) + target.unsqueeze(-1)
-        logits = nn.functional.leaky_relu_(logits, self.negative_slope).add(adjacency.detach() - 1, alpha=1e30)
+        # A pair without an edge starts so far below zero that it stays there through the leaky ReLU.
+        logits = (adjacency.detach() - 1).mul_(1e30).add_(source.contiguous().unsqueeze(-2)).add_(target.unsqueeze(-1))
+        logits = nn.functional.leaky_relu_(logits, self.negative_slope)
         return (logits.softmax(-1) @ x).add_(self.bias)
 
 

@@ -10,15 +10,17 @@ import pandas as pd
 import torch
 
 from brainviz.cohort.cohort import Cohort
+from brainviz.learning.teaching import training_record
 from brainviz.manifold.anatomy import anatomy_tables
 from brainviz.manifold.deviation import deviation_tables
-from brainviz.manifold.fold import EVERYONE, fit_fold, job_name
+from brainviz.manifold.fitting import ManifoldLesson
+from brainviz.manifold.fold import EVERYONE, fit_folds, job_name, stack_of
 from brainviz.manifold.model import MOST_DENSITY
 from brainviz.manifold.positions import coordinate_table, turn, turned_folds, variance_table
 from brainviz.manifold.scans import cohort_tables, density_notes, label_scans, scan_pairs, staged_scans
 from brainviz.manifold.staging import fit_stages, landing_table
 from brainviz.runs.devices import one_thread, resolve_device
-from brainviz.runs.jobs import run_jobs
+from brainviz.runs.jobs import run_stacks
 from brainviz.runs.progress import Reporter
 from brainviz.runs.recognition import remember_scans
 from brainviz.runs.results import held_out_probabilities, prediction_table
@@ -39,6 +41,7 @@ def train_manifold(
     folds: int | Literal["loo"] = 5,
     epochs: int = 100,
     seed: int = 0,
+    search: bool = False,
     device: Device = "auto",
     jobs: int | None = None,
     progress: Reporter | None = None,
@@ -50,8 +53,10 @@ def train_manifold(
     stages
         Diagnoses in order. The first and last train the model, and every other scan is only projected. By default,
         those of SCI (or else HC), MCI and AD that the cohort has.
+    search
+        Whether each fold chooses its learning rate and weight decay, among its own training people.
     """
-    settings = Settings.checked(stages=stages, preset=preset, folds=folds, epochs=epochs, seed=seed)
+    settings = Settings.checked(stages=stages, preset=preset, folds=folds, epochs=epochs, seed=seed, search=search)
     stages, scans = staged_scans(cohort, settings.stages)
     settings = settings.model_copy(update={"stages": stages})
     classes = (stages[0], stages[-1])
@@ -60,7 +65,8 @@ def train_manifold(
     with begin_run(out, "manifold", cohort, settings, resolve_device(device), jobs, progress) as writer:
         pairs = scan_pairs(cohort, scans)
         names = {fold: job_name(fold) for fold in (EVERYONE, *range(1, table.fold.max() + 1))}
-        results = run_jobs(partial(_job, table, pairs, settings, writer.device), names, writer)
+        work = partial(_jobs, table, pairs, settings, writer.device)
+        results = run_stacks(work, names, writer, lambda fold: stack_of(fold, len(table)))
         by_fold = {fold: result for fold, result in results.items() if fold != EVERYONE}
         turned = turned_folds(results, table)
         coordinates = coordinate_table(table, results, stages, settings.preset)
@@ -87,7 +93,7 @@ def train_manifold(
         }
         model = {
             "most_density": MOST_DENSITY[settings.preset],
-            "epochs_kept": {names[fold]: int(result["epochs"][0]) for fold, result in results.items()},
+            **training_record({names[fold]: result for fold, result in results.items()}, ManifoldLesson, search),
             "pc2_turned": turned,
         }
         weights = {names[fold]: unpack_weights(result) for fold, result in by_fold.items()}
@@ -95,9 +101,12 @@ def train_manifold(
         return writer.finish(Contents(classes, tables, weights, model, density_notes(pairs, settings.preset)))
 
 
-def _job(table: pd.DataFrame, pairs: np.ndarray, settings: Settings, device: str, fold: int) -> Arrays:
-    model, result = fit_fold(table, pairs, settings, device, fold)
-    if fold == EVERYONE:
-        return result
-    trained = torch.tensor(pairs[(table.label >= 0) & (table.fold != fold)], device=device)
-    return result | pack_weights(model) | {"push": model.push(trained)}
+def _jobs(
+    table: pd.DataFrame, pairs: np.ndarray, settings: Settings, device: str, folds: Sequence[int]
+) -> list[Arrays]:
+    fits = fit_folds(table, pairs, settings, device, folds)
+    for fold, (model, result) in zip(folds, fits, strict=True):
+        if fold != EVERYONE:
+            trained = torch.tensor(pairs[(table.label >= 0) & (table.fold != fold)], device=device)
+            result |= pack_weights(model) | {"push": model.push(trained)}
+    return [fit.result for fit in fits]

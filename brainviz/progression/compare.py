@@ -15,12 +15,12 @@ from brainviz.errors import InputError
 from brainviz.progression import performance
 from brainviz.progression.baselines import BASELINES
 from brainviz.progression.clinical import add_clinical
-from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_fold
+from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_folds
 from brainviz.progression.results import by_fold
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
 from brainviz.progression.study import Study, in_scope, latest_scans, prepare_study, task_outcomes, too_few
 from brainviz.runs.devices import one_thread, resolve_device
-from brainviz.runs.jobs import run_jobs
+from brainviz.runs.jobs import run_stacks
 from brainviz.runs.progress import Reporter
 from brainviz.runs.results import Tables, held_out_probabilities, prediction_table
 from brainviz.runs.run import Run
@@ -78,7 +78,8 @@ def compare_progression(
     kind: Literal["progression_comparison"] = "progression_comparison"
     with begin_run(out, kind, cohort, settings, resolve_device(device), jobs, progress, test_on) as writer:
         signals = reconstruct(signals, [job.fill("default") for job in planned], writer)
-        results = run_jobs(partial(fit_fold, signals, settings, writer.device), {j: j.name for j in planned}, writer)
+        work = partial(fit_folds, signals, settings, writer.device)
+        results = run_stacks(work, {job: job.name for job in planned}, writer, Job.alike)
         writer.report("Comparing", 0, 1)
         tables, notes = _tables(study, signals.table, by_fold(results), grid)
         everything = tables.joined() | study.tables() | reconstruction_tables(signals)

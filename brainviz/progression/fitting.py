@@ -1,58 +1,75 @@
 """Training the SDE-GNN on the paper's four losses (equation 9)."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from brainviz.learning.examples import Examples
-from brainviz.learning.loop import class_loss, train_network
-from brainviz.progression.graphs import Graphs
+from brainviz.learning.lessons import Lesson, Rows
+from brainviz.learning.loop import class_loss
+from brainviz.progression.graphs import BATCH_PEOPLE, Batch, Graphs
 from brainviz.progression.model import ProgressionModel
-
-_LEARNING_RATE = 1e-3
-_PATIENCE = 7
-_SPARSITY_WEIGHT = _ENTROPY_WEIGHT = 0.1
+from brainviz.progression.network import SdeGnn
 
 
-def fit_network(
-    model: ProgressionModel,
-    graphs: Graphs,
-    examples: Examples,
-    offset: np.ndarray,
-    epochs: int,
-    rng: np.random.Generator,
-) -> int:
-    """Train the network to add to ``offset``, and return the epochs kept. The default stops by one inner fold."""
-    network = model.network
-    targets = graphs.gap.new_zeros(3, len(graphs.gap))
-    targets[:, examples.row] = targets.new_tensor(np.stack([offset, examples.label, examples.weight]))
-    offsets, labels, weights = targets
-    weights *= graphs.count[np.unique(_person(graphs, examples.row))].sum() / weights.sum()
-    validating = (examples.inner == 0) & (model.trajectory is not None)
-    fitted, validated = (np.unique(_person(graphs, examples.row[rows])) for rows in (~validating, validating))
+class ProgressionLesson(Lesson):
+    """The network learns what to add to ``offset``. The default stops by one inner fold."""
 
-    def steps() -> Iterator[list[Tensor]]:
-        for batch in graphs.batches(rng.permutation(fitted)):
-            output = network(batch, unmasked_too=True)
-            sparsity, entropy = network.penalties(output)
-            both_passes = class_loss(output.logit + offsets[batch.rows], labels[batch.rows], weights[batch.rows])
-            yield [both_passes + _SPARSITY_WEIGHT * sparsity + _ENTROPY_WEIGHT * entropy]
+    GRID = tuple({"learning_rate": rate, "mask_penalty": penalty} for rate in (1e-3, 3e-3) for penalty in (0.1, 1.0))
+    PATIENCE, FULL_BATCH = 7, False
 
-    def validation_loss() -> float:
-        logits, rows = zip(*((network(batch).logit[0], batch.rows) for batch in graphs.batches(validated)), strict=True)
-        row = torch.cat(rows)
-        return float(class_loss(torch.cat(logits) + offsets[row], labels[row], weights[row]))
+    network: SdeGnn
+    features: Tensor
+    edges: Tensor
+    weights: Tensor
+    gap: Tensor
+    #: (scans, 3): the offset, the label and the weight.
+    targets: Tensor
 
-    optimizer = torch.optim.AdamW(network.parameters(), lr=_LEARNING_RATE, fused=True)
-    kept = train_network(network, optimizer, steps, epochs, validation_loss if len(validated) else None, _PATIENCE)
-    if model.trajectory is not None:
-        # The linear path is centred between the classes. A shift that differs by fold would only blur pooled scores.
-        shift = np.average(model.score(graphs).network[examples.row], weights=examples.weight)
-        network.output.bias.data -= float(shift)
-    return kept
+    def __init__(
+        self, model: ProgressionModel, graphs: Graphs, examples: Examples, offset: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        person = np.searchsorted(graphs.first, examples.row, side="right") - 1
+        people, once = np.unique(person, return_index=True)
+        targets = graphs.gap.new_zeros(len(graphs.gap), 3)
+        weight = examples.weight / examples.weight.mean()
+        targets[examples.row] = targets.new_tensor(np.column_stack([offset, examples.label, weight]))
+        data = {name: getattr(graphs, name) for name in ("features", "edges", "weights", "gap")} | {"targets": targets}
+        super().__init__(model.network, data, people, examples.inner[once], model.trajectory is not None)
+        #: The paper learns from a person's last scan alone, so the earlier ones need no read-out.
+        self.last_only = model.trajectory is None
+        self.visits, self.rng = graphs.visits, rng
+
+    def forward(self, rows: Rows) -> Tensor:
+        row = torch.cat(list(rows))
+        tensors = (_take(tensor, row) for tensor in (self.features, self.edges, self.weights, self.gap))
+        batch, present = Batch(row, *tensors, [len(visit) for visit in rows]), row >= 0
+        targets, counted, read = _take(self.targets, row) * present[:, None], present, None
+        if self.last_only:
+            read = targets[:, 2].topk(len(rows[0])).indices
+            targets, counted = targets.index_select(0, read), rows[0] >= 0
+        offset, label, weight = targets.unbind(1)
+        output = self.network(batch, unmasked_too=self.training, read=read)
+        loss = class_loss(output.logit + offset, label, weight) * len(counted) / counted.sum()
+        if self.training:
+            sparsity, entropy = self.network.penalties(output, present)
+            loss = loss + self.choice["mask_penalty"] * (sparsity + entropy)
+        return loss
+
+    def optimizer(self, parameters: Sequence[Tensor], *, capturable: bool = False) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(parameters, lr=self.choice["learning_rate"], fused=True, capturable=capturable)
+
+    def batch_size(self) -> int:
+        return BATCH_PEOPLE
+
+    def rows(self, items: np.ndarray) -> list[np.ndarray]:
+        return self.visits(items)
+
+    def order(self, items: np.ndarray) -> np.ndarray:
+        return self.rng.permutation(items)
 
 
-def _person(graphs: Graphs, rows: np.ndarray) -> np.ndarray:
-    return np.searchsorted(graphs.first, rows, side="right") - 1
+def _take(tensor: Tensor, row: Tensor) -> Tensor:
+    return tensor.index_select(0, row.clamp_min(0))

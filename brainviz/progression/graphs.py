@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     People with more scans come first, so those who have a given visit are always the first ``sizes[visit]``.
     """
 
-    #: (scans,): where each scan is in `Graphs`.
+    #: (scans,): where each scan is in `Graphs`, or -1 where it only pads a stack's batch.
     rows: Tensor
     #: (scans, pairs) of tangent values, or (scans, regions, frames) of signal.
     features: Tensor
@@ -44,11 +44,15 @@ class Graphs:
     first: np.ndarray
     count: np.ndarray
 
+    def visits(self, people: np.ndarray) -> list[np.ndarray]:
+        """The rows of each visit of ``people``, in a `Batch`'s order."""
+        people = people[np.argsort(-self.count[people], kind="stable")]
+        return [self.first[people[self.count[people] > visit]] + visit for visit in range(self.count[people[0]])]
+
     def batches(self, people: np.ndarray) -> Iterator[Batch]:
         """The scans of ``people``, who are numbered from 0, in batches of even size."""
         for some in np.array_split(people, -(-len(people) // BATCH_PEOPLE)):
-            some = some[np.argsort(-self.count[some], kind="stable")]
-            visits = [self.first[some[self.count[some] > visit]] + visit for visit in range(self.count[some[0]])]
+            visits = self.visits(some)
             rows = torch.from_numpy(np.concatenate(visits)).to(self.gap.device)
             tensors = (self.features[rows], self.edges[rows], self.weights[rows], self.gap[rows])
             yield Batch(rows, *tensors, [len(visit) for visit in visits])

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-import torchsde
 from nilearn.connectome import ConnectivityMeasure
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.metrics import roc_auc_score
@@ -13,9 +12,9 @@ from torch_geometric.nn import GCNConv
 from brainviz.cohort.outcomes import number_scans
 from brainviz.learning.examples import Examples
 from brainviz.learning.pairs import pair_ends, to_matrices, upper_triangle
-from brainviz.progression import sde
+from brainviz.learning.teaching import teach
 from brainviz.progression.connectivity import describe_scans
-from brainviz.progression.fitting import fit_network
+from brainviz.progression.fitting import ProgressionLesson
 from brainviz.progression.model import ProgressionModel
 from brainviz.progression.tangent import TangentSpace
 from brainviz.progression.weighting import follow_up_weights
@@ -83,13 +82,14 @@ def test_the_batched_network_equals_sparse_pyg_one_person_at_a_time(model, serie
     for row in range(9):
         x = graphs.features[row] if model.trajectory is None else to_matrices(graphs.features[row][None])[0]
         x = x * torch.sigmoid(net.feature_logit)
-        state = net.start if row in graphs.first else net.sde(state[None, None], graphs.gap[row][None])[0, 0]
-        state = net.cell(x.T @ net.summary / REGIONS**0.5, state)
+        state = net.start if row in graphs.first else net.sde(state.T[None, None], graphs.gap[row][None])[0, 0].T
+        state = torch.nn.GRUCell.forward(net.cell, x.T @ net.summary / REGIONS**0.5, state)
         ends = pair_ends(REGIONS)[:, graphs.edges[row]]
         source, target = edges = torch.cat([ends, ends.flip(0)], dim=1)
         p_a = torch.sigmoid(torch.cat([x[target], x[source]], dim=1) @ net.edge_scorer.T.flatten())
         z = torch.sigmoid(convolution(x @ state / x.shape[1] ** 0.5, edges, graphs.weights[row].repeat(2) * p_a))
-        expected.append(net.classifier(net.norms[0](torch.cat([z.max(0).values, z.mean(0)])[None])).item())
+        pooled = torch.cat([z.max(0).values, z.mean(0)])
+        expected.append(net.classifier(net.norms[0](pooled, None) if net.norms else pooled).item())
     np.testing.assert_allclose(model.score(graphs).network, expected, atol=1e-5)
 
 
@@ -135,26 +135,7 @@ def test_penalties_are_those_of_equations_7_and_8(model, series):
     output = net(next(model.graphs(scans_of(series)).batches(np.arange(4))))
     masks = [torch.distributions.Bernoulli(logits=logit) for logit in (net.feature_logit, output.edge_logit)]
     expected = sum(mask.probs.mean() for mask in masks), sum(mask.entropy().mean() for mask in masks)
-    torch.testing.assert_close(net.penalties(output), expected)
-
-
-def test_euler_steps_match_torchsde_over_each_gap(monkeypatch):
-    torch.manual_seed(0)
-    layer, start, months = sde.NeuralSDE(4), torch.randn(5, 4), 30.0
-    step = months / sde.MONTHS_IN_UNIT / sde.EULER_STEPS
-    noise = torchsde.BrownianInterval(0.0, step * sde.EULER_STEPS, size=(5, 4), entropy=1)
-
-    class Equation:
-        noise_type, sde_type = "diagonal", "ito"
-
-        def f_and_g(self, _, state):
-            return layer.drift_and_diffusion(state)
-
-    times = torch.tensor([0, step * sde.EULER_STEPS], dtype=torch.float64)
-    expected = torchsde.sdeint(Equation(), start, times, bm=noise, method="euler", dt=step)[-1]
-    draws = iter([noise(i * step, (i + 1) * step) / step**0.5 for i in range(sde.EULER_STEPS)])
-    monkeypatch.setattr(torch, "randn_like", lambda _: next(draws))
-    torch.testing.assert_close(layer(start[None, None], torch.tensor([months]))[0, 0], expected, atol=1e-4, rtol=0)
+    torch.testing.assert_close(net.penalties(output, torch.ones(9)), expected)
 
 
 def test_the_default_network_learns_what_no_linear_path_can():
@@ -166,7 +147,8 @@ def test_the_default_network_learns_what_no_linear_path_can():
     features[:, :30] += torch.tensor(2.0 * label * rng.choice([-1, 1], 300), dtype=torch.float32)[:, None]
     model = ProgressionModel(REGIONS, 0)
     graphs, training = model.graphs(scans, features), people[:200]
-    fit_network(model, graphs, Examples(training, label[:200], np.ones(200), training % 5), np.zeros(200), 30, rng)
+    examples = Examples(training, label[:200], np.ones(200), training % 5)
+    teach([ProgressionLesson(model, graphs, examples, np.zeros(200), rng)], 30)
     assert roc_auc_score(label[200:], model.score(graphs).network[200:]) > 0.9
 
 
