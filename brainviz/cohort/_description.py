@@ -6,6 +6,8 @@ from pydantic import BaseModel, StrictBool, ValidationError
 
 from brainviz.cohort._text import decode
 from brainviz.cohort.cohort import Kind
+from brainviz.cohort.rules import OutcomeRules
+from brainviz.cohort.scans.options import ScanOptions
 from brainviz.errors import InputError
 
 
@@ -14,6 +16,8 @@ class Description(BaseModel, coerce_numbers_to_str=True):
     kind: Kind | None = None
     simulated: StrictBool = False
     simulation: dict[str, Any] | None = None
+    rules: OutcomeRules = OutcomeRules()
+    scans: ScanOptions = ScanOptions()
 
 
 def read_description(data: bytes) -> Description:

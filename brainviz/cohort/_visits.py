@@ -7,8 +7,7 @@ from brainviz.cohort._findings import Findings, quoted
 from brainviz.cohort._table import Table, read_table
 from brainviz.cohort.cohort import MEASURES, VISIT_COLUMNS
 from brainviz.cohort.diagnoses import canonical
-
-DAYS_PER_MONTH = 365.25 / 12
+from brainviz.cohort.rules import BORROWED, DAYS_PER_MONTH
 
 _TIMES = ("months", "days", "date")
 _TEXTS = ("diagnosis", "file", "sex", "site")
@@ -18,7 +17,7 @@ _SEXES = {
     **dict.fromkeys(("", "o", "other", "u", "unknown", "x", "d", "diverse", "intersex", "non-binary"), ""),
 }
 #: Wide enough for any real value, and narrow enough to catch codes such as -4 or 999, and other units.
-_RANGES = {
+RANGES = {
     "age": (0, 125, " years"),
     "mmse": (0, 30, ""),
     "csf_abeta": (0, 100_000, ""),
@@ -28,26 +27,42 @@ _RANGES = {
 
 
 def read_visits(file: str, data: bytes, findings: Findings) -> pd.DataFrame:
-    """The visits with ``VISIT_COLUMNS``, sorted by person and time and indexed by their line in the file."""
-    table = read_table(file, data, ("participant_id", "file"), (*_TIMES, *_TEXTS, *MEASURES), findings)
-    visits = pd.DataFrame({"sex": table.text("sex")})
-    visits["participant_id"] = _participants(table, findings)
+    """The visits, sorted by person and time and indexed by their line in the file.
+
+    They have ``VISIT_COLUMNS``, then those of ``BORROWED`` that the file has.
+    """
+    optional = (*_TIMES, *_TEXTS, *MEASURES, *BORROWED.values())
+    table = read_table(file, data, ("participant_id", "file"), optional, findings)
+    visits = pd.DataFrame({"participant_id": _participants(table, findings)})
     visits["file"] = table.text("file").str.replace("\\", "/")
     visits["diagnosis"] = table.labels("diagnosis", canonical, findings)
     visits["site"] = table.labels("site", str.casefold, findings)
     visits["sex"] = _sexes(table, visits, findings)
 
     time = next((name for name in _TIMES if (table.text(name) != "").any()), None)
-    numbers = table.numbers([*MEASURES, time] if time in ("months", "days") else MEASURES, findings)
+    measures = [*MEASURES, *(column for column in BORROWED.values() if column in table.cells)]
+    numbers = table.numbers([*measures, time] if time in ("months", "days") else measures, findings)
     _check_ranges(table, numbers, findings)
-    visits[list(MEASURES)] = numbers[list(MEASURES)]
+    visits[measures] = numbers[measures]
     if time is None:
         visits["months"] = 0.0
     else:
         elapsed = read_days(table, findings) if time == "date" else numbers[time]
         visits["months"] = _months(table, time, elapsed, visits["participant_id"], findings)
     _check_duplicates(table, time, visits, findings)
-    return visits.sort_values(["participant_id", "months"])[list(VISIT_COLUMNS)]
+    return visits.sort_values(["participant_id", "months"])[list(dict.fromkeys((*VISIT_COLUMNS, *measures)))]
+
+
+def read_sexes(table: Table, findings: Findings, fix: str = "Write F or M, or leave it blank.") -> pd.Series:
+    """``F``, ``M`` or ``""`` for each row."""
+    cells = table.text("sex")
+    sexes = cells.str.casefold().map(_SEXES)
+    for line, code in cells[sexes.isna()].drop_duplicates().items():
+        cause = "is a code whose meaning differs between studies" if code[0].isdigit() else "is not understood"
+        findings.problem(table.where(line, "sex"), f"{quoted(code)} {cause}. {fix.format(value=code)}")
+    if others := sorted(set(cells[sexes == ""]) - {""}):
+        findings.note(f"Sex was left blank where it is given as {', '.join(others)}.")
+    return sexes.where(sexes.notna(), "")
 
 
 def _participants(table: Table, findings: Findings) -> pd.Series:
@@ -67,12 +82,7 @@ def _participants(table: Table, findings: Findings) -> pd.Series:
 
 def _sexes(table: Table, visits: pd.DataFrame, findings: Findings) -> pd.Series:
     """Each person's sex, on all of their visits."""
-    sexes = visits["sex"].str.casefold().map(_SEXES)
-    for line, code in visits["sex"][sexes.isna()].drop_duplicates().items():
-        cause = "is a code whose meaning differs between studies" if code[0].isdigit() else "is not understood"
-        findings.problem(table.where(line, "sex"), f"{quoted(code)} {cause}. Write F or M, or leave it blank.")
-    if others := sorted(set(visits["sex"][sexes == ""]) - {""}):
-        findings.note(f"Sex was left blank where it is given as {', '.join(others)}.")
+    sexes = read_sexes(table, findings)
     known = sexes[sexes.isin(("F", "M"))].groupby(visits["participant_id"])
     for person in known.nunique().loc[lambda count: count > 1].index:
         findings.problem(f"{table.file}, participant {person}", "is F at one visit and M at another. Correct one.")
@@ -80,7 +90,7 @@ def _sexes(table: Table, visits: pd.DataFrame, findings: Findings) -> pd.Series:
 
 
 def _check_ranges(table: Table, numbers: pd.DataFrame, findings: Findings) -> None:
-    for column, (low, high, unit) in _RANGES.items():
+    for column, (low, high, unit) in RANGES.items():
         values = numbers[column]
         for line, value in values[(values < low) | (values > high)].drop_duplicates().items():
             findings.problem(

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 _SPELLINGS = {
-    "HC": ("hc", "cn", "nc", "nl"),
-    "SCI": ("sci", "scd", "smc"),
-    "MCI": ("mci", "emci", "lmci"),
-    "AD": ("ad", "add", "dementia"),
+    "HC": ("hc", "cn", "nc", "nl", "cu", "cognitively normal", "cognitively unimpaired", "healthy control"),
+    "SCI": ("sci", "scd", "smc", "subjective cognitive impairment", "subjective cognitive decline"),
+    "MCI": ("mci", "emci", "lmci", "mild cognitive impairment"),
+    "AD": ("ad", "add", "dementia", "ad dementia", "alzheimer's disease", "alzheimer’s disease"),
 }
 _STANDARD = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 

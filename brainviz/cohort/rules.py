@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 DAYS_PER_MONTH = 365.25 / 12
 
-#: What a scan may borrow from a visit on another day, and the optional column of visits.tsv with the days to that visit.
+#: What a scan may borrow from a visit on another day, and the column of visits.tsv with the days to that visit.
 BORROWED = {"diagnosis": "diagnosis_days", "mmse": "mmse_days"}
 
 

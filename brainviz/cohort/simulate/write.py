@@ -1,7 +1,5 @@
 """A simulated cohort as a folder."""
 
-import json
-import shutil
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,15 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from brainviz.cohort._description import Description
+from brainviz.cohort._folder import finish_cohort, new_cohort_folder, write_table
 from brainviz.cohort.cohort import VISIT_COLUMNS
 from brainviz.cohort.simulate.draw import cohort_size, members, visit_rows
 from brainviz.cohort.simulate.person import DECIMALS, LARGEST
 from brainviz.cohort.simulate.planting import planted_truth
 from brainviz.cohort.simulate.settings import Simulation
-from brainviz.errors import InputError
-
-_UNFINISHED = "visits.tsv.unfinished"
-_FILES = ("visits.tsv", _UNFINISHED, "cohort.json", "truth_regions.tsv", "truth_edges.tsv")
 
 
 def write_simulation(
@@ -26,23 +22,10 @@ def write_simulation(
 ) -> None:
     """Write the cohort and its planted truth into a new or empty folder, holding one person in memory at a time.
 
-    visits.tsv appears last, so a folder that has it is whole. After an error or an interrupt the folder is left empty.
     ``progress`` is called with the number of people written and their total.
     """
-    folder = Path(folder)
-    try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} already exists and is not an empty folder. Choose a new or empty folder.")
-        (folder / "scans").mkdir(parents=True)
-        try:
-            _write_cohort(simulation, folder, progress)
-        except BaseException:
-            for name in _FILES:
-                (folder / name).unlink(missing_ok=True)
-            shutil.rmtree(folder / "scans", ignore_errors=True)
-            raise
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
+    with new_cohort_folder(folder) as inside:
+        _write_cohort(simulation, inside, progress)
 
 
 def _write_cohort(simulation: Simulation, folder: Path, progress: Callable[[int, int], None] | None) -> None:
@@ -59,17 +42,10 @@ def _write_cohort(simulation: Simulation, folder: Path, progress: Callable[[int,
             progress(done, size)
 
     truth = planted_truth(simulation)
-    _write_table(truth.regions, folder / "truth_regions.tsv")
-    _write_table(truth.edges, folder / "truth_edges.tsv")
-    about = {"name": simulation.name, "simulated": True, "simulation": simulation.model_dump(mode="json")}
-    (folder / "cohort.json").write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
-    visits = pd.DataFrame(rows, columns=list(VISIT_COLUMNS)).dropna(axis="columns", how="all")
-    _write_table(visits, folder / _UNFINISHED)
-    (folder / _UNFINISHED).replace(folder / "visits.tsv")
-
-
-def _write_table(table: pd.DataFrame, path: Path) -> None:
-    table.to_csv(path, sep="\t", index=False, na_rep="n/a", lineterminator="\n")
+    write_table(truth.regions, folder / "truth_regions.tsv")
+    write_table(truth.edges, folder / "truth_edges.tsv")
+    about = Description(name=simulation.name, simulated=True, simulation=simulation.model_dump(mode="json"))
+    finish_cohort(folder, about, pd.DataFrame(rows, columns=list(VISIT_COLUMNS)))
 
 
 def _counts_text(counts: np.ndarray) -> bytes:
