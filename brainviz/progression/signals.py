@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from brainviz.errors import InputError
 from brainviz.progression.connectivity import Scans, describe_scans
 from brainviz.progression.reconstruction import Grid, Reconstructor, build_reconstructor, evaluate, examples
+from brainviz.progression.study import NEEDS_SERIES
 from brainviz.runs.jobs import run_jobs
 from brainviz.runs.settings import Preset, Reconstruction
 from brainviz.runs.weights import pack_weights, restore, unpack_weights
@@ -51,7 +53,8 @@ class Signals:
     Attributes
     ----------
     table
-        A row a scan, indexed from 0. People with ``fold`` 0 are only ever scored.
+        A row a scan, indexed from 0. People with ``fold`` 0 are only ever scored. Where ``matrix`` is true, the frames
+        only stand in for a correlation matrix, and nothing is learned from their order.
     frames
         (all frames, regions), where scan ``i`` runs from ``starts[i]`` to ``starts[i + 1]``.
     censored
@@ -104,6 +107,9 @@ def describe_on_grid(table: pd.DataFrame, series: Iterable[np.ndarray], model: R
 
 
 def reconstruct(signals: Signals, fills: Iterable[Fill], writer: RunWriter) -> Signals:
+    fills = list(fills)
+    if signals.table.matrix.any() and any(fill.preset == "paper" for fill in fills):
+        raise InputError(f"{signals.table.matrix.sum()} scans came as correlation matrices. {NEEDS_SERIES}")
     work = partial(_fit, signals, writer.settings.seed)
     return replace(signals, fills=run_jobs(work, {fill: fill.name for fill in fills}, writer, "Reconstructing signals"))
 
@@ -114,22 +120,23 @@ def _fit(signals: Signals, seed: int, fill: Fill) -> Arrays:
     torch.manual_seed(int(rng.integers(2**62)))
     table, regions = signals.table, signals.frames.shape[1]
     series, tr = np.split(np.asarray(signals.frames), signals.starts[1:-1]), table.tr.to_numpy()
-    training = np.flatnonzero(~table.fold.isin([0, fill.fold]))
+    training = np.flatnonzero(~table.fold.isin([0, fill.fold]) & ~table.matrix)
     model = fill.build(regions)
-    model.fit([series[row] for row in training], tr[training].tolist(), rng)
+    if len(training):  # unfitted, the default SDE is its own first guess, which needs no weights
+        model.fit([series[row] for row in training], tr[training].tolist(), rng)
     filled = [
         after[np.isnan(before).all(axis=1)]
         for before, after in zip(series, model.fill(series, tr.tolist()), strict=True)
     ]
 
     rng = np.random.default_rng([seed, fill.fold])  # every method is tried on the same hidden frames
-    tried = rng.permutation(np.flatnonzero(table.fold == fill.fold))[:_EVALUATED_SCANS]
+    tried = rng.permutation(np.flatnonzero((table.fold == fill.fold) & ~table.matrix))[:_EVALUATED_SCANS]
     errors = evaluate(model, [series[row] for row in tried], tr[tried].tolist(), rng).set_index("reconstruction")
     result = {
         "filled": np.concatenate(filled),
         "errors": errors.loc[["model", *_SIMPLE_FILLS], _ERRORS].to_numpy(float),
     }
-    if fill.fold == 1:
+    if fill.fold == table.fold[(table.fold > 0) & ~table.matrix].min():
         some = np.unique(np.linspace(1, regions, _EXAMPLE_REGIONS).round().astype(int)).tolist()
         shown = sorted(tried, key=lambda row: -np.isnan(series[row]).all(axis=1).sum())[:: len(tried) // 3 + 1]
         parts = [examples(model, series[row], tr[row], some, rng).assign(row=row) for row in shown[:_EXAMPLE_SCANS]]
@@ -138,21 +145,24 @@ def _fit(signals: Signals, seed: int, fill: Fill) -> Arrays:
 
 
 def reconstruction_tables(signals: Signals) -> dict[str, pd.DataFrame]:
-    """reconstruction.tsv, the errors on hidden frames of held-out scans, and signals.tsv, some of them to look at."""
+    """reconstruction.tsv, the errors on hidden frames of held-out scans, and signals.tsv, some of them to look at.
+
+    Both are empty if every scan came as a matrix.
+    """
     errors = pd.concat(
         pd.DataFrame(result["errors"], columns=_ERRORS).assign(
             reconstruction=[fill.method, *_SIMPLE_FILLS], fold=fill.fold
         )
         for fill, result in signals.fills.items()
     ).drop_duplicates(["reconstruction", "fold"])
+    errors = errors[errors.scans > 0]
     totals = errors[_ERRORS[1:]].mul(errors.scans, axis=0).assign(scans=errors.scans)
     totals = totals.groupby(errors.reconstruction.to_numpy(), sort=False).sum()
     means = totals[_ERRORS[1:]].div(totals.scans, axis=0).assign(scans=totals.scans.astype(int))
 
     shown = pd.concat(
-        pd.DataFrame(result["examples"], columns=_EXAMPLE_COLUMNS).assign(reconstruction=fill.method)
+        pd.DataFrame(result.get("examples"), columns=_EXAMPLE_COLUMNS, dtype=float).assign(reconstruction=fill.method)
         for fill, result in signals.fills.items()
-        if "examples" in result
     )
     shown = shown.astype(dict.fromkeys(("row", "region", "frame", "hidden"), int)).round(3)
     shown = shown.join(signals.table[["participant_id", "months"]], on="row")

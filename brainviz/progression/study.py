@@ -1,6 +1,6 @@
 """A cohort made ready for one task: who is in it, in which fold, and with which scans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ HALVES = ("half1", "half2")
 GROUPS = ("all", *SEXES, *HALVES)
 #: Metrics, and a group's own analysis, need this many people in each class.
 FEWEST_EVENTS = 10
+NEEDS_SERIES = "The paper's model reads the signal itself, so give time series, or train with the default preset."
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Study:
     settings
         The user's, with the timesteps filled in.
     table
-        The outcomes' scans up to the longest timestep, with each person's ``fold`` and ``half``.
+        The outcomes' scans up to the longest timestep, with each person's ``fold`` and ``half``, and whether the scan
+        came as a ``matrix``.
     """
 
     cohort: Cohort
@@ -82,7 +84,15 @@ def prepare_study(cohort: Cohort, settings: Settings) -> Study:
 def task_outcomes(cohort: Cohort, settings: Settings) -> Outcomes:
     if cohort.kind != "functional":
         raise InputError(f"{cohort.name} holds structural matrices, not time series. Use `brainviz train manifold`.")
-    return contrast_outcomes(cohort, settings.contrast) if settings.contrast else progression_outcomes(cohort)
+    check_series(cohort, settings)
+    outcomes = contrast_outcomes(cohort, settings.contrast) if settings.contrast else progression_outcomes(cohort)
+    return replace(outcomes, scans=outcomes.scans.assign(matrix=outcomes.scans.index.isin(cohort.matrices)))
+
+
+def check_series(cohort: Cohort, settings: Settings) -> None:
+    """Refuse correlation matrices under the paper preset."""
+    if cohort.matrices and settings.preset == "paper":
+        raise InputError(f"{len(cohort.matrices)} scans of {cohort.name} came as correlation matrices. {NEEDS_SERIES}")
 
 
 def in_scope(table: pd.DataFrame, timesteps: int, group: str = "all") -> pd.Series:
