@@ -1,8 +1,8 @@
 """Training speed against the ordinary implementation in baseline.py: `python benchmarks/speed.py [ROW ...]`.
 
-brainviz is timed whole, from a cohort in memory to a finished run, with its simple models, statistics and files. The
-baseline only builds graphs and trains, and is timed on a few epochs, which are scaled to all folds and epochs. It is
-timed twice: with torch's own threads, and with one fold on each core.
+The baseline only trains. It is timed on a few epochs, which are scaled to all folds and epochs, once with torch's own
+threads and once with a fold on each core. It is set against brainviz's training step, which also builds the graphs,
+fits the simple models and explains the network, and against the whole run, with reconstruction, statistics and files.
 
 `gpu` runs the GPU tests and then times the GPU rows.
 """
@@ -49,13 +49,18 @@ def timed(label, train, cohort, **options):
             peaks.append(memory())
 
     threading.Thread(target=watch, daemon=True).start()
+    began = {"Preparing": time.perf_counter()}
+
+    def progress(step, *_):
+        began.setdefault(step.partition(" on the ")[0], time.perf_counter())
+
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        train(cohort, Path(folder) / "run", **{"device": "cpu"} | options)
-        seconds = time.perf_counter() - start
+        train(cohort, Path(folder) / "run", progress=progress, **{"device": "cpu"} | options)
+        steps = dict(zip(began, np.diff([*began.values(), time.perf_counter()]), strict=True))
     done.set()
-    print(f"{label}: {seconds:.0f} s, {max(peaks):.1f} GB", flush=True)
-    return seconds
+    print(f"{label}: {sum(steps.values()):.0f} s, {max(peaks):.1f} GB")
+    print("  " + "; ".join(f"{step} {seconds:.0f} s" for step, seconds in steps.items()), flush=True)
+    return steps
 
 
 def epoch_seconds(train, data, labels, epochs):
@@ -65,14 +70,15 @@ def epoch_seconds(train, data, labels, epochs):
     return (time.perf_counter() - start) / epochs
 
 
-def compare(seconds, train, data, labels, folds, epochs):
+def compare(steps, train, data, labels, folds, epochs):
     """``data`` is one fold's training set."""
     cores = cpu_count()
     threads = epoch_seconds(train, data, labels, epochs) * folds * EPOCHS
     each = Parallel(cores, max_nbytes=None)(delayed(epoch_seconds)(train, data, labels, epochs) for _ in range(cores))
     spread = np.mean(each) * -(-folds // cores) * EPOCHS
     for how, total in {f"on {torch.get_num_threads()} threads": threads, "with a fold on each core": spread}.items():
-        print(f"  baseline {how}: {total:.0f} s, so brainviz is {total / seconds:.1f} times as fast", flush=True)
+        ratios = f"{total / steps['Training']:.1f} × the training step, {total / sum(steps.values()):.1f} × the run"
+        print(f"  baseline {how}: {total:.0f} s, which is {ratios}", flush=True)
 
 
 def structural(subjects=None):
@@ -89,21 +95,21 @@ def manifold():
     scans = [cohort.scans[row] for row in ends.index]
     cohort = replace(cohort, visits=ends.reset_index(drop=True), scans=dict(enumerate(scans)))
     label = f"Manifold, leave-one-out, {len(scans)} people, {np.mean(np.array(scans) > 0):.0%} dense"
-    seconds = timed(label, brainviz.train_manifold, cohort, preset="paper", folds="loo", epochs=EPOCHS)
+    steps = timed(label, brainviz.train_manifold, cohort, preset="paper", folds="loo", epochs=EPOCHS)
     labels = torch.tensor((ends.diagnosis != "SCI").to_numpy(), dtype=torch.float32)
     graphs = [baseline.structural_graph(scan) for scan in scans]
-    compare(seconds, baseline.train_manifold, graphs[1:], labels[1:], len(scans), epochs=20)
+    compare(steps, baseline.train_manifold, graphs[1:], labels[1:], len(scans), epochs=20)
 
 
 def progression():
     cohort = functional()
     options = {"preset": "paper", "timesteps": [6], "by_group": False, "epochs": EPOCHS}
-    seconds = timed("SDE-GNN, 5 folds, 747 people, up to 6 visits", brainviz.train_progression, cohort, **options)
+    steps = timed("SDE-GNN, 5 folds, 747 people, up to 6 visits", brainviz.train_progression, cohort, **options)
     table = prepare_study(cohort, Settings(preset="paper")).table
     people = [own for _, own in table[table.fold != 1].groupby("participant_id")]
     subjects = [[baseline.functional_graph(cohort.scans[row], gap) for row, gap in own.gap.items()] for own in people]
     labels = torch.tensor([own.label.iloc[0] for own in people], dtype=torch.float32)
-    compare(seconds, baseline.train_progression, subjects, labels, folds=5, epochs=2)
+    compare(steps, baseline.train_progression, subjects, labels, folds=5, epochs=2)
 
 
 def default():
@@ -117,7 +123,7 @@ def scaling():
         (brainviz.train_progression, functional, 747, options),
     ):
         small, large = (timed(f"{train.__name__}, {n} people", train, cohort(n), **own) for n in (size, 10 * size))
-        print(f"  ten times the people take {large / small:.1f} times as long", flush=True)
+        print(f"  ten times the people take {sum(large.values()) / sum(small.values()):.1f} times as long", flush=True)
 
 
 def gpu():
@@ -128,20 +134,8 @@ def gpu():
     subprocess.run([sys.executable, "-m", "pytest", tests], check=True)
     options = {"preset": "paper", "epochs": EPOCHS, "device": "cuda"}
     timed("6 timesteps × 5 folds (target 60 s)", brainviz.train_progression, functional(), by_group=False, **options)
-    label = "The manifold's three tasks, leave-one-out × 10, with ablations and controls (target 120 s for the tasks)"
-    began = {}
-    timed(
-        label,
-        brainviz.compare_manifold,
-        structural(),
-        folds="loo",
-        repeats=10,
-        permutations=0,
-        progress=lambda step, *_: began.setdefault(step, time.perf_counter()),
-        **options,
-    )
-    for step, seconds in zip(began, np.diff([*began.values(), time.perf_counter()]), strict=True):
-        print(f"  {step}: {seconds:.0f} s")
+    options |= {"folds": "loo", "repeats": 10, "permutations": 0}
+    timed("Manifold, leave-one-out × 10 (target 120 s for Tasks)", brainviz.compare_manifold, structural(), **options)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,11 @@ def train_stack(lessons: Sequence[Lesson], epochs: int) -> list[int]:
     """Train lessons that differ only in their data and starting weights. Returns the epochs that each kept."""
     stack = _Stack(lessons)
     validate = stack.validate if all(len(lesson.held_back(lesson.stopper)) for lesson in lessons) else None
-    return run_epochs(lessons, stack.train, validate, epochs, lessons[0].PATIENCE)
+    try:
+        return run_epochs(lessons, stack.train, validate, epochs, lessons[0].PATIENCE)
+    finally:
+        # Left to the garbage collector, these graphs could be freed in the middle of a later capture, and spoil it.
+        del stack.learn, stack.judge, stack.update
 
 
 class _Stack:

@@ -45,6 +45,12 @@ def test_a_stacks_step_can_be_captured_as_a_graph(lessons):
     assert not {name for name, _ in traces[0]} & {"_local_scalar_dense", "nonzero", "lift_fresh", "masked_select"}
 
 
+def test_a_stacks_step_makes_no_tensor_on_another_device(lessons):
+    stacked = stack._Stack([lesson.to("meta") for lesson in lessons(noisy=True)])
+    stacked._pass()
+    assert stacked.tensors["network.classifier.0.weight"].grad.is_meta
+
+
 def test_a_search_picks_the_choice_that_learns_and_then_trains_on_everyone(lessons, monkeypatch):
     searched, plain = lessons()[:1], lessons()[:1]
     kind = type(plain[0])
