@@ -13,21 +13,19 @@ from brainviz.errors import InputError
 
 #: A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+#: The numbers, the rows of cells above them, and whether each column is blank.
+_Parts = tuple[Grid, list[list[str]], list[bool]]
 
 
 def read_text(data: bytes, sizes: Collection[int]) -> Grid:
     """The numbers of the file, apart from its titles, comments, header and index."""
     text = decode(data)
-    delimiter = _delimiter(text)
-    _check_extent(text, delimiter)
-    above, body = _split(text, delimiter)
-    first = [cells[0] for cells in body.values() if any(cells)]
-    left = int(any(first) and not any(map(is_number, first)))
-    values = _numbers(body, left, delimiter)
-    blank = [not any(cells[column] for cells in body.values()) for column in range(left, left + values.shape[1])]
-
-    grid = Grid(values, rows=[cells[0] for cells in body.values()] if left else None)
-    if not left and _counts(grid.values[~np.isnan(grid.values).all(axis=1), 0]):
+    lines = [line for line in text.splitlines() if line.strip(" ")]
+    delimiter = _delimiter(lines)
+    # A table far past the limits is refused before it is split into cells, which take many times its size.
+    check_shape((len(lines), len(lines[len(lines) // 2].split(delimiter.strip() or None)) if lines else 0), margin=100)
+    grid, above, blank = _read_plain(lines, delimiter) or _read_cells(text, delimiter)
+    if grid.rows is None and _counts(grid.values[~np.isnan(grid.values).all(axis=1), 0]):
         grid.rows = [f"{number:g}" for number in grid.values[:, 0]]
         grid.values, blank = grid.values[:, 1:], blank[1:]
         grid.notes.append("had a first column that only counts, which was taken for an index")
@@ -54,16 +52,39 @@ def read_netcc(data: bytes, sizes: Collection[int]) -> Grid:
     return grid
 
 
-def _check_extent(text: str, delimiter: str) -> None:
-    """Refuse a table far past the limits before it is split into cells, which takes many times its size."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    middle = lines[len(lines) // 2] if lines else ""
-    check_shape((len(lines), len(middle.split(delimiter.strip() or None))), margin=100)
+def _read_plain(lines: list[str], delimiter: str) -> _Parts | None:
+    """As `_read_cells` but several times as fast, for the usual file: bare numbers, under one line of labels at most."""
+    if delimiter == ";" or len(lines) < 3:
+        return None
+    lines = [line.replace("n/a", "nan") for line in lines]
+    try:
+        values = np.loadtxt(lines[1:], delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
+        top = _cells(next(split_rows(lines[0], delimiter))[1], delimiter)
+        headed = not _is_data(top, values.shape[1])
+        values = values if headed else np.vstack([np.array(top, float), values])
+    except ValueError:
+        return None
+    if values.shape[1] < 3 or _counts(values[0]) or _counts(values[0, 1:]):
+        return None
+    return Grid(values), [top] if headed and any(top) else [], [False] * values.shape[1]
 
 
-def _delimiter(text: str) -> str:
+def _read_cells(text: str, delimiter: str) -> _Parts:
+    above, body = _split(text, delimiter)
+    first = [cells[0] for cells in body.values() if any(cells)]
+    left = int(any(first) and not any(map(is_number, first)))
+    values = _numbers(body, left, delimiter)
+    blank = [not any(cells[column] for cells in body.values()) for column in range(left, left + values.shape[1])]
+    return Grid(values, rows=[cells[0] for cells in body.values()] if left else None), above, blank
+
+
+def _cells(cells: list[str], delimiter: str) -> list[str]:
+    return list(filter(None, cells)) if delimiter == " " else cells
+
+
+def _delimiter(lines: list[str]) -> str:
     """The separator in a line that is rich in digits. Decimal commas defeat ``csv.Sniffer``."""
-    lines = [line for line in text.rstrip().splitlines()[-20:] if not _COMMENT.match(line.lstrip())]
+    lines = [line for line in lines[-20:] if not _COMMENT.match(line.lstrip())]
     line = max(lines, key=lambda line: sum(map(line.count, "0123456789")), default="").strip()
     spaced = re.search(r"\d +[-.\d]", line)
     return next((mark for mark in "\t;|" if mark in line), "," if "," in line and not spaced else " ")
@@ -71,9 +92,7 @@ def _delimiter(text: str) -> str:
 
 def _split(text: str, delimiter: str) -> tuple[list[list[str]], dict[int, list[str]]]:
     """The rows above the numbers, and the rows of numbers by line, all of one length."""
-    rows = [
-        (line, list(filter(None, cells)) if delimiter == " " else cells) for line, cells in split_rows(text, delimiter)
-    ]
+    rows = [(line, _cells(cells, delimiter)) for line, cells in split_rows(text, delimiter)]
     widths = Counter(len(cells) for _, cells in rows if any(cells) and not _COMMENT.match(cells[0]))
     width = widths.most_common(1)[0][0] if widths else 0
     start = next((row for row, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
@@ -101,8 +120,13 @@ def _is_data(cells: list[str], width: int) -> bool:
     filled = list(filter(None, cells))
     if len(filled) <= min(2, width // 2) or _COMMENT.match(filled[0]):
         return False
-    numbers, _ = parse_numbers(filled, ",")
-    return sum(map(is_number, filled)) > len(filled) / 2 and not (_counts(numbers) or _counts(numbers[1:]))
+    try:
+        numbers = np.array(filled, float)
+    except ValueError:
+        if sum(map(is_number, filled)) <= len(filled) / 2:
+            return False
+        numbers, _ = parse_numbers(filled, ",")
+    return not (_counts(numbers) or _counts(numbers[1:]))
 
 
 def _numbers(body: dict[int, list[str]], left: int, delimiter: str) -> np.ndarray:
