@@ -81,5 +81,6 @@ def schaefer_release(atlas: str) -> tuple[int | None, int | None]:
         return int(found[1]) * 100, 17
     if "schaefer" not in name:
         return None, None
+    name = name.partition("schaefer")[2]
     parcels, networks = re.search(r"(10|[1-9])00", name), re.search(r"1?7", name)
     return parcels and int(parcels[0]), networks and int(networks[0])
