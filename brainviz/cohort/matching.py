@@ -4,6 +4,7 @@ import numpy as np
 
 from brainviz.atlas import Atlas
 from brainviz.cohort.cohort import Cohort
+from brainviz.cohort.scans.duplicates import count_known, fingerprint
 from brainviz.errors import InputError
 
 
@@ -27,6 +28,9 @@ def check_same_regions(atlas: Atlas, owner: str, cohort: Cohort) -> None:
 
 def check_disjoint(cohort: Cohort, other: Cohort) -> None:
     """Refuse two cohorts that share scans, since neither would be an independent test of the other."""
-    ours = {hash(scan.tobytes()) for scan in cohort.scans.values()}
-    if shared := sum(hash(scan.tobytes()) in ours for scan in other.scans.values()):
+    if cohort.kind != other.kind or len(cohort.atlas) != len(other.atlas):
+        return
+    series = cohort.kind == "functional"
+    ours, theirs = ([fingerprint(scan, series) for scan in one.scans.values()] for one in (cohort, other))
+    if shared := count_known(theirs, ours):
         raise InputError(f"{shared} scans of {other.name} are also in {cohort.name}. Remove them from one cohort.")

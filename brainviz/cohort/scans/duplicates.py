@@ -41,6 +41,11 @@ def twins(fingerprints: Sequence[np.ndarray]) -> dict[int, int]:
     return {int(at): int(nearest[at][int(nearest[at, 0] == at)]) for at in np.flatnonzero(distances[:, 1] < 1)}
 
 
+def count_known(fingerprints: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> int:
+    """How many of the scans are among the ``known`` ones."""
+    return int((KDTree(known).query(fingerprints, distance_upper_bound=1)[0] < 1).sum())
+
+
 @cache
 def _directions(regions: int) -> np.ndarray:
     return np.random.default_rng(0).normal(size=(2, _PROJECTIONS, regions))
