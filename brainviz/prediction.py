@@ -19,25 +19,30 @@ SIMULATED_RUN = (
 def predict(run: Run | Path | str, cohort: Cohort, *, demo: bool = False) -> pd.DataFrame:
     """Score or place a cohort's people without retraining. They need no diagnoses.
 
-    A run trained on simulated data gives no probability or stage for a cohort that is not simulated, unless ``demo``
-    asks for a demonstration. docs/run-format.md lists the columns.
+    A run trained on simulated data gives no probability, risk or stage for a cohort that is not simulated, unless
+    ``demo`` asks for a demonstration. docs/run-format.md lists the columns.
     """
     run = run if isinstance(run, Run) else open_run(run)
-    _check_match(run, cohort)
+    check_match(run, cohort)
     if run.manifest.kind == "progression":
         from brainviz.progression.predict import predict_progression as apply
     else:
         from brainviz.manifold.predict import predict_manifold as apply
     table = apply(run, cohort)
 
-    not_for_them = (table.withheld == "") & (run.manifest.simulated and not cohort.simulated)
+    not_for_them = (table.withheld == "") & is_demonstration(run, cohort)
     if demo:
         table["demonstration"] = not_for_them.astype(int)
     else:
         table.loc[not_for_them, "withheld"] = SIMULATED_RUN
-    for column in table.filter(regex="^(probability$|stage$|p_)"):
+    for column in table.filter(regex="^(probability$|stage$|p_|risk_)"):
         table.loc[table.withheld != "", column] = "" if column == "stage" else np.nan
     return table
+
+
+def is_demonstration(run: Run, cohort: Cohort) -> bool:
+    """Whether a result could only be a demonstration: the run is simulated, and the people are not known to be."""
+    return run.manifest.simulated and not cohort.simulated
 
 
 def doubt(run: Run) -> str:
@@ -48,7 +53,8 @@ def doubt(run: Run) -> str:
     return "This run is not shown to beat chance in held-out people, so do not rely on what it says of anyone."
 
 
-def _check_match(run: Run, cohort: Cohort) -> None:
+def check_match(run: Run, cohort: Cohort) -> None:
+    """Raise InputError unless the run has a model for this cohort's kind of scan and regions."""
     if run.manifest.kind not in ("progression", "manifold"):
         raise InputError(f"The run {run.path} keeps no model, so it cannot predict. Use one from `brainviz train`.")
     wanted = "functional" if run.manifest.kind == "progression" else "structural"

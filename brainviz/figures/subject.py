@@ -1,14 +1,12 @@
-"""One person of a progression run: their score among the cohort's, their visits, and what moved the score."""
+"""One person's risk: after a scan month by month, and over their visits."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from brainviz.figures.glass import TWO_VIEWS, glass_grid, in_slots, region_hover
+from brainviz.figures.manifold_stages import percent
 from brainviz.figures.theme import (
     ACCENT,
-    BLUE,
-    CLASS_COLOURS,
     FAINT,
     INK,
     MUTED,
@@ -18,174 +16,234 @@ from brainviz.figures.theme import (
     stage_colours,
     translucent,
 )
+from brainviz.person import words
+from brainviz.person.assessment import Assessment
+from brainviz.progression.risk import HORIZONS, horizons
 
-#: Centiloid and CSF amyloid run in opposite directions, so each has its own row.
-_MEASURES = {"mmse": "MMSE", "centiloid": "Amyloid<br>centiloid", "csf_abeta": "Amyloid<br>CSF Aβ"}
+#: Each measure's name, and a least margin that keeps a change of one point from looking like a collapse. Centiloid and
+#: CSF amyloid run in opposite directions, so each has its own row.
+MEASURES = {"mmse": ("MMSE", 3), "centiloid": ("Centiloid", 15), "csf_abeta": ("CSF Aβ", 100)}
+_QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
 
-def score_among_cohort(predictions: pd.DataFrame, person: str, classes: tuple[str, str]) -> go.Figure:
-    """The person's held-out score at each timestep, over the spread of each class."""
-    steps = sorted(predictions["timesteps"].unique())
+def titled(person: Assessment, title: str) -> str:
+    """A demonstration says so inside each figure."""
+    return f"Demonstration: {title[0].lower()}{title[1:]}" if person.demonstration else title
+
+
+def risk_ceiling(highest: float) -> float:
+    """The top of a risk axis. It is never so low that a small risk fills the picture."""
+    return next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if highest < 0.92 * top or top == 1)
+
+
+def result_history(person: Assessment) -> tuple[str, pd.DataFrame, float]:
+    """What the timeline follows: its name, each scored scan's ``value``, ``low`` and ``high``, and the base rate."""
+    scored, years = person.scans[person.scans.withheld == ""], words.main_horizon(person.run)
+    if years:
+        ends = {
+            name: scored[f"risk_{years}y{end}"] for name, end in (("value", ""), ("low", "_low"), ("high", "_high"))
+        }
+        return f"{years}-year risk", scored.assign(**ends), horizons(person.run).set_index("years").base_rate[years]
+    shown = scored if person.run.manifest.settings.contrast else scored[:0]
+    return "Score", shown.assign(value=shown.probability, low=shown.probability, high=shown.probability), np.nan
+
+
+def diagnosis_changes(visits: pd.DataFrame) -> pd.DataFrame:
+    """The visits with a diagnosis, each with its ``colour`` and whether it is ``new``."""
+    known = visits[visits.diagnosis != ""]
+    colours = stage_colours([], known.diagnosis)
+    return known.assign(colour=known.diagnosis.map(colours), new=known.diagnosis != known.diagnosis.shift())
+
+
+def measure_limits(values: pd.Series, measure: str) -> tuple[float, float]:
+    margin = max((values.max() - values.min()) * 0.25, MEASURES[measure][1])
+    return values.min() - margin, 32 if measure == "mmse" else values.max() + margin
+
+
+def risk_over_years(person: Assessment, scan: int) -> go.Figure:
+    """The chance of having progressed at each time after a scan, with its interval, over the cohort's."""
+    curve = person.curve(scan)
+    years, marked = curve.months / 12, curve[curve.months.isin([12 * years for years in HORIZONS])]
     figure = new_figure(
-        "Score within the cohort",
-        xaxis={"title": "Timestep (scans used)", "tickvals": steps, "range": (steps[0] - 0.6, steps[-1] + 0.6)},
-        yaxis={"title": "Held-out score", "range": (-0.03, 1.08), "dtick": 0.25},
-        violinmode="overlay",
+        titled(person, f"Risk of progression after scan {scan}"),
+        xaxis={"title": "Years after the scan", "dtick": 1, "range": (0, years.max() * 1.07), "showgrid": False},
+        yaxis={"tickformat": ".0%", "range": (0, risk_ceiling(max(curve.high.max(), curve.base_rate.max())))},
+        legend={"orientation": "v", "x": 0.02, "y": 0.98, "yref": "paper", "yanchor": "top", "traceorder": "reversed"},
     )
-    for label, side in enumerate(("negative", "positive")):
-        rows = predictions[predictions["label"] == label]
-        figure.add_violin(
-            x=rows["timesteps"],
-            y=rows["probability"],
-            name=plain(classes[label]),
-            side=side,
-            width=0.85,
-            spanmode="hard",
-            points=False,
-            line={"color": CLASS_COLOURS[label], "width": 1},
-            fillcolor=translucent(CLASS_COLOURS[label], 0.22),
-            hoverinfo="skip",
-        )
-    own = predictions[predictions["participant_id"] == person].sort_values("timesteps")
-    return figure.add_scatter(
-        x=own["timesteps"],
-        y=own["probability"],
+    figure.add_scatter(
+        x=years,
+        y=curve.base_rate,
+        name="Whole cohort",
+        mode="lines",
+        line={"color": MUTED, "width": 2, "dash": "dash"},
+        hovertemplate="Whole cohort: %{y:.0%} within %{x:.1f} years<extra></extra>",
+    )
+    figure.add_scatter(
+        x=[*years, *years[::-1]],
+        y=[*curve.high, *curve.low[::-1]],
+        name="95% interval",
+        mode="none",
+        fill="toself",
+        fillcolor=translucent(VERMILION, 0.16),
+        hoverinfo="skip",
+    )
+    figure.add_scatter(
+        x=years,
+        y=curve.risk,
         name="This person",
-        mode="lines+markers+text",
-        text=[f"<b>{score:.2f}</b>" for score in own["probability"]],
-        textposition="top center",
-        textfont={"shadow": "0 0 3px white, 0 0 3px white, 0 0 3px white"},
-        line={"color": INK, "width": 2.5},
-        marker={"size": 13, "line": {"color": "white", "width": 2}},
-        hovertemplate="Timestep %{x}: %{y:.2f}<extra></extra>",
+        mode="lines",
+        line={"color": VERMILION, "width": 3},
+        hovertemplate="%{y:.0%} within %{x:.1f} years<extra></extra>",
+    )
+    return figure.add_scatter(
+        x=marked.months / 12,
+        y=marked.risk,
+        mode="markers+text",
+        text=[f"<b>{percent(risk)}</b>" for risk in marked.risk],
+        textposition="top left",
+        textfont={"size": 15},
+        marker={"size": 11, "color": VERMILION},
+        cliponaxis=False,
+        **_QUIET,
     )
 
 
-def visit_timeline(visits: pd.DataFrame, diagnoses: list[str]) -> go.Figure:
-    """One person's rows of visits.tsv: diagnosis, scans, and each measure that they have."""
-    measures = [measure for measure in _MEASURES if visits[measure].notna().any()]
-    last = max(visits["months"].max(), 12)
-    share = 0.3 if measures else 1.0
+def timeline(person: Assessment, scan: int) -> go.Figure:
+    """The result after each scan, over scans, diagnoses and measures. A scan's ``customdata`` is its number."""
+    visits, (name, history, base_rate) = person.visits, result_history(person)
+    measures = [measure for measure in MEASURES if visits[measure].notna().any()]
+    diagnoses = diagnosis_changes(visits)
+    heights = {"result": 3.6 * bool(len(history)), "scans": 0.9, "diagnoses": 1.1 * bool(len(diagnoses))}
+    heights = {row: height for row, height in heights.items() if height} | dict.fromkeys(measures, 1.3)
+    last = max(visits.months.max(), 12)
+    start = words.when(person, 0) if person.began else "the first visit"
     figure = new_figure(
-        "Visits",
-        xaxis={"title": "Months from the first visit", "range": (-0.07 * last, 1.07 * last), "anchor": "free"},
-        yaxis={
-            "domain": (1 - share, 1),
-            "tickvals": (1, 0),
-            "ticktext": ("Diagnosis", "Scan"),
-            "range": (-0.6, 1.6) if measures else (-1.5, 2.5),
-        },
-        showlegend=True,
+        titled(person, f"{name} after each scan") if len(history) else "Visits",
+        xaxis={"title": f"Months from {start}", "range": (-0.07 * last, 1.07 * last), "anchor": "free", "position": 0},
+        showlegend=False,
+        margin_l=92,
     )
-    colours = stage_colours([], diagnoses)
-    for diagnosis, rows in visits[visits["diagnosis"] != ""].groupby("diagnosis", sort=False):
-        figure.add_scatter(
-            x=rows["months"],
-            y=np.ones(len(rows)),
-            name=plain(diagnosis),
-            mode="markers",
-            marker={"size": 16, "color": colours[diagnosis], "line": {"color": "white", "width": 1}},
-            hovertext=[f"{plain(diagnosis)} at month {months:.0f}" for months in rows["months"]],
-            hoverinfo="text",
-        )
-    _draw_scans(figure, visits[visits["scanned"] == 1])
-    for index, measure in enumerate(measures):
-        height = (1 - share) / len(measures)
-        top = 1 - share - index * height
-        _draw_measure(figure, visits.dropna(subset=measure), measure, index + 2, (max(top - height, 0), top - 0.06))
+    figure.update_xaxes(showgrid=False, showline=True)
+    edges = 1 - np.cumsum([0, *heights.values()]) / sum(heights.values())
+    names = {"result": name, "scans": "Scan", "diagnoses": "Diagnosis"} | {key: MEASURES[key][0] for key in measures}
+    axes = {}
+    for place, row in enumerate(heights):
+        number, top, bottom = str(place + 1) * bool(place), edges[place], max(edges[place + 1], 0)
+        axes[row] = f"y{number}"
+        figure.layout[f"yaxis{number}"] = {"domain": (bottom, top), "visible": False, "range": (-1, 1)}
+        at = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -90, "yref": "paper", "y": (top + bottom) / 2}
+        figure.add_annotation(text=names[row], **at, yanchor="middle", font_color=MUTED)
+        if place:
+            line = {"color": translucent(FAINT, 0.4), "width": 1}
+            figure.add_shape(type="line", xref="paper", yref="paper", x0=0, x1=1, y0=top, y1=top, line=line)
+    month, half = person.scans.months[scan], 0.028 * last
+    band = {"fillcolor": translucent(ACCENT, 0.1), "line_width": 0, "layer": "below"}
+    figure.add_shape(type="rect", yref="paper", x0=month - half, x1=month + half, y0=0, y1=1, **band)
+
+    if len(history):
+        _draw_results(figure, history, base_rate, scan)
+    _draw_scans(figure, person, axes["scans"], scan)
+    if len(diagnoses):
+        _draw_diagnoses(figure, person, diagnoses, axes["diagnoses"])
+    for measure in measures:
+        _draw_measure(figure, visits.dropna(subset=measure), measure, axes[measure])
     return figure
 
 
-def contribution_bars(contributions: pd.DataFrame, title: str) -> go.Figure:
-    """Rows of contributions.tsv joined to the atlas, from the region that raises the score most."""
-    rows = contributions.sort_values("contribution", ascending=False)
-    figure = new_figure(
-        title,
-        xaxis={"title": "← lowers · log odds · raises →", "zeroline": True, "zerolinecolor": FAINT},
-        yaxis={
-            "tickvals": list(range(len(rows))),
-            "ticktext": [plain(name) for name in rows["name"]],
-            "tickfont": {"color": INK, "size": 13},
-            "autorange": "reversed",
-            "showgrid": False,
-        },
-    )
-    return figure.add_bar(
-        x=rows["contribution"],
-        y=list(range(len(rows))),
-        orientation="h",
-        marker={"color": _direction(rows), "cornerradius": 3},
-        hovertext=_contribution_hover(rows),
-        hoverinfo="text",
-    )
-
-
-def contribution_brain(contributions: pd.DataFrame) -> go.Figure:
-    """The same rows on a glass brain, each dot's area growing with its contribution."""
-    figure, (slots,) = glass_grid("The regions that moved the score", [""], TWO_VIEWS, 1)
-    dots = in_slots(contributions, slots)
-    size = dots["contribution"].abs().to_numpy()
-    return figure.add_scatter(
-        x=dots["across"],
-        y=dots["up"],
-        mode="markers",
-        marker={
-            "size": 6 + 18 * np.sqrt(size / (size.max(initial=0) or 1)),
-            "color": _direction(dots),
-            "opacity": 0.9,
-            "line": {"color": "white", "width": 1},
-        },
-        hovertext=_contribution_hover(dots),
-        hoverinfo="text",
-        showlegend=False,
-    )
-
-
-def _draw_scans(figure: go.Figure, scans: pd.DataFrame) -> None:
-    used = scans["timestep"].notna()
+def _draw_results(figure: go.Figure, history: pd.DataFrame, base_rate: float, scan: int) -> None:
+    top = risk_ceiling(np.nanmax([history.high.max(), base_rate])) if pd.notna(base_rate) else 1
+    figure.update_layout(yaxis_range=(-0.05 * top, 1.15 * top))
+    if pd.notna(base_rate):
+        line = {"color": MUTED, "width": 1.5, "dash": "dash"}
+        figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=base_rate, y1=base_rate, line=line, layer="below")
+        at = {"xref": "paper", "x": 1, "xanchor": "left", "y": base_rate, "font": {"size": 12, "color": MUTED}}
+        figure.add_annotation(text=f"cohort<br>{percent(base_rate)}", **at)
+        figure.update_layout(margin_r=56)
+    bars = {"array": history.high - history.value, "arrayminus": history.value - history.low}
     figure.add_scatter(
-        x=scans.loc[used, "months"],
-        y=np.zeros(used.sum()),
-        name="Scan used",
-        mode="markers+text",
-        text=[f"{step:.0f}" for step in scans.loc[used, "timestep"]],
-        textfont={"color": "white", "size": 12},
-        marker={"symbol": "square", "size": 17, "color": INK},
-        hovertemplate="Scan %{text}, month %{x:.0f}<extra></extra>",
-    )
-    figure.add_scatter(
-        x=scans.loc[~used, "months"],
-        y=np.zeros((~used).sum()),
-        name="Not used",
-        mode="markers",
-        marker={"symbol": "square-open", "size": 14, "color": MUTED},
-        hovertemplate="A scan that the model did not use, month %{x:.0f}<extra></extra>",
-    )
-
-
-def _draw_measure(figure: go.Figure, rows: pd.DataFrame, measure: str, axis: int, domain: tuple[float, float]) -> None:
-    values = rows[measure]
-    # A least span keeps a change of one point from looking like a collapse.
-    margin = max((values.max() - values.min()) * 0.25, {"mmse": 3, "centiloid": 15, "csf_abeta": 100}[measure])
-    limits = (values.min() - margin, 31 if measure == "mmse" else values.max() + margin)
-    figure.layout[f"yaxis{axis}"] = {"domain": domain, "title": _MEASURES[measure], "range": limits, "nticks": 4}
-    figure.add_scatter(
-        x=rows["months"],
-        y=values,
-        yaxis=f"y{axis}",
-        name=measure,
+        x=history.months,
+        y=history.value,
+        name="result",
+        customdata=history.index.to_numpy()[:, None].tolist(),
+        error_y=bars | {"width": 0, "thickness": 6, "color": translucent(VERMILION, 0.25)},
         mode="lines+markers",
-        line={"color": ACCENT, "width": 2},
-        marker={"size": 7},
-        showlegend=False,
+        line={"color": VERMILION, "width": 2.5},
+        marker={"size": 9},
+        hovertemplate="After scan %{customdata[0]}: %{y:.0%}<extra></extra>",
+    )
+    labelled = history[_spaced(history.months, history.index == scan, figure)]
+    text = [f"<b>{percent(value)}</b>".replace("under ", "&lt;") for value in labelled.value]
+    figure.add_scatter(x=labelled.months, y=labelled.high, text=text, mode="text", textposition="top center", **_QUIET)
+
+
+def _draw_scans(figure: go.Figure, person: Assessment, axis: str, scan: int) -> None:
+    scans = person.scans
+    colours = np.select([scans.fault != "", scans.index == scan], [VERMILION, ACCENT], MUTED)
+    figure.add_scatter(
+        x=scans.months,
+        y=np.zeros(len(scans)),
+        yaxis=axis,
+        name="scans",
+        customdata=scans.index.to_numpy()[:, None].tolist(),
+        mode="markers+text",
+        text=[f"<b>{number}</b>" for number in scans.index],
+        textfont={"size": 12, "color": colours},
+        marker={
+            "symbol": np.where(scans.fault != "", "diamond-open", "square-open"),
+            "size": 19,
+            "color": colours,
+            "line_width": 1.5,
+        },
+        hovertext=[
+            f"Scan {row.Index}, {words.when(person, row.months)}" + (": no result" if row.withheld else "")
+            for row in scans.itertuples()
+        ],
+        hoverinfo="text",
+    )
+
+
+def _draw_diagnoses(figure: go.Figure, person: Assessment, rows: pd.DataFrame, axis: str) -> None:
+    figure.add_scatter(
+        x=rows.months,
+        y=np.full(len(rows), -0.45),
+        yaxis=axis,
+        name="diagnoses",
+        mode="markers+text",
+        text=[plain(row.diagnosis) if row.new else "" for row in rows.itertuples()],
+        textposition="top center",
+        textfont={"size": 12, "color": INK},
+        marker={"size": 11, "color": rows.colour},
+        hovertext=[f"{plain(row.diagnosis)}, {words.when(person, row.months)}" for row in rows.itertuples()],
+        hoverinfo="text",
+    )
+
+
+def _draw_measure(figure: go.Figure, rows: pd.DataFrame, measure: str, axis: str) -> None:
+    low, high = measure_limits(rows[measure], measure)
+    figure.layout[f"yaxis{axis[1:]}"].range = (low, high + 0.6 * (high - low))
+    labelled = _spaced(rows.months, rows.index == rows.index[-1], figure)
+    figure.add_scatter(
+        x=rows.months,
+        y=rows[measure],
+        yaxis=axis,
+        name=measure,
+        mode="lines+markers+text",
+        text=rows[measure].map("{:z.0f}".format).where(labelled, ""),
+        textposition="top center",
+        textfont={"size": 12, "color": MUTED},
+        line={"color": ACCENT, "width": 1.5},
+        marker={"size": 6},
         hovertemplate="%{y:.0f} at month %{x:.0f}<extra></extra>",
     )
 
 
-def _direction(rows: pd.DataFrame) -> list[str]:
-    return [VERMILION if contribution > 0 else BLUE for contribution in rows["contribution"]]
+def spaced(months: pd.Series, first: np.ndarray, least: float) -> np.ndarray:
+    """Which points get a label: those in the mask ``first``, then any that are ``least`` months from the labelled."""
+    labelled, at = np.array(first), months.to_numpy()
+    for place, month in enumerate(at):
+        labelled[place] |= bool((np.abs(at[labelled] - month) >= least).all())
+    return labelled
 
 
-def _contribution_hover(rows: pd.DataFrame) -> list[str]:
-    pairs = zip(region_hover(rows), rows["contribution"], strict=True)
-    return [f"{region}<br>{contribution:+.2f} log odds" for region, contribution in pairs]
+def _spaced(months: pd.Series, first: np.ndarray, figure: go.Figure) -> np.ndarray:
+    return spaced(months, first, 0.06 * figure.layout.xaxis.range[1])

@@ -1,84 +1,77 @@
 """Scoring people with a finished progression run."""
 
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.cohort.outcomes import number_scans, scans_before_progression
-from brainviz.progression.connectivity import describe_scans
-from brainviz.progression.fold import Job
-from brainviz.progression.model import ProgressionModel
-from brainviz.progression.reconstruction import Grid
-from brainviz.progression.signals import Fill, describe_on_grid
-from brainviz.runs.devices import one_thread
-from brainviz.runs.ensemble import over_folds
+from brainviz.progression.histories import TOO_LATE, most_scans, scans_in_time
+from brainviz.progression.risk import HORIZONS, risk_at
+from brainviz.progression.scoring import History, Window, score_histories
 from brainviz.runs.recognition import recognise_scans
 from brainviz.runs.run import Run
-from brainviz.runs.weights import load_model
+
+#: A member's probability is taken for the stored one when no further from it than rounding puts it.
+_ROUNDING = 1e-4
 
 
-@one_thread()
 def predict_progression(run: Run, cohort: Cohort) -> pd.DataFrame:
-    """One row a person, from their first scans: as many as the run's longest model takes."""
-    settings = run.manifest.settings
-    scanned = cohort.visits[cohort.visits.index.isin(cohort.scans)]
-    usable = number_scans(scanned if settings.contrast else scans_before_progression(cohort))
-    usable = usable[usable.timestep <= max(settings.timesteps or ())]
+    """One row a person, as things stood at their latest scan from before progression."""
+    scans = screen_visits(run, cohort)
+    latest = scans[scans.withheld != TOO_LATE].drop_duplicates("participant_id", keep="last")
+    usable = scans[scans.withheld == ""]
+    rows = usable.groupby("participant_id").indices
+    scored = latest[latest.withheld == ""]
+    most = most_scans(run)
+    histories = [history_of(cohort, usable.iloc[rows[person][-most:]], most) for person in scored.participant_id]
+    scored = scored.assign(
+        probability=score_histories(run, histories), timesteps=[len(history.series) for history in histories]
+    )
+    results = with_risks(run, scored).set_index(scored.participant_id)
 
-    table = pd.DataFrame(index=pd.Index(cohort.visits.participant_id.unique(), name="participant_id"))
-    table = table.assign(withheld="No scan.", probability=np.nan, timesteps=0, member=0)
-    table.loc[scanned.participant_id, "withheld"] = "No scan from before progression or dementia."
-    if len(usable):
-        people = recognise_people(run, cohort, usable)
-        table.loc[people.index, "withheld"] = people.unlike
-        table.loc[people.index, "timesteps"] = people.timesteps
-        table.loc[people.index, "member"] = (people.fold > 0).astype(int)
-        people = people[people.unlike == ""]
-        table.loc[people.index, "probability"] = score_histories(run, cohort, usable, people.reset_index())
-    return table.reset_index()
-
-
-def recognise_people(run: Run, cohort: Cohort, scans: pd.DataFrame) -> pd.DataFrame:
-    """By ID: the ``fold`` that held a person out (or 0), why a scan is ``unlike`` the run's, and ``timesteps``."""
-    known = recognise_scans(run, cohort, scans.index).groupby(scans.participant_id, sort=False)
-    return known.max().assign(timesteps=known.size())
-
-
-def score_histories(run: Run, cohort: Cohort, scans: pd.DataFrame, histories: pd.DataFrame) -> np.ndarray:
-    """A probability for each row of ``histories``: up to ``timesteps`` of the first ``scans`` of ``participant_id``."""
-    if histories.empty:
-        return np.empty(0)
-    apply = partial(_score, run, cohort, scans, histories)
-    return over_folds(np.unique(run.table("members").fold), histories.fold.to_numpy(), apply)
+    table = pd.DataFrame(
+        {"withheld": "No scan."}, pd.Index(cohort.visits.participant_id.unique(), name="participant_id")
+    )
+    table.loc[scans.participant_id, "withheld"] = "No scan from before progression or dementia."
+    table.loc[latest.participant_id, "withheld"] = latest.withheld.to_numpy()
+    first = ["probability", *(f"risk_{years}y" for years in HORIZONS)]
+    table = table.join(results[first]).join(results.drop(columns=first))
+    by_person = scans.assign(left_out=~scans.withheld.isin(["", TOO_LATE])).groupby("participant_id")
+    table = table.assign(
+        months=latest.set_index("participant_id").months,
+        left_out=by_person.left_out.sum(),
+        member=by_person.fold.max().clip(upper=1),
+    )
+    counts = ["timesteps", "left_out", "member"]
+    return table.fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int)).reset_index()
 
 
-def _score(
-    run: Run, cohort: Cohort, table: pd.DataFrame, histories: pd.DataFrame, fold: int, rows: np.ndarray
-) -> np.ndarray:
-    settings, regions, stored = run.manifest.settings, len(run.atlas), run.manifest.model["grid"]
-    frames = stored["frames"] if stored else 0
-    histories, method = histories[rows], settings.reconstruction or "sde"
-    table = table[table.participant_id.isin(histories.participant_id)]
-    fill = Fill.of(method, settings.preset, fold)
-    filler = load_model(fill.build(regions), run, fill.name)
-    series = filler.fill([cohort.scans[row] for row in table.index], table.tr.tolist())
-    if frames:
-        scans = describe_on_grid(table, series, filler, Grid(frames, stored["tr"] or np.nan))
-    else:
-        scans = describe_scans(table, series)
+def screen_visits(run: Run, cohort: Cohort) -> pd.DataFrame:
+    """The visits with a scan, and why each is ``withheld``. One known scan gives all of a person's their ``fold``."""
+    scans = cohort.visits[cohort.visits.index.isin(cohort.scans)]
+    known = recognise_scans(run, cohort, scans.index)
+    identity = known[["fold", "known_as"]].loc[known.fold.groupby(scans.participant_id).transform("idxmax")]
+    withheld = known.unlike.where(scans.index.isin(scans_in_time(run, cohort)), TOO_LATE)
+    return scans.assign(withheld=withheld).join(identity.set_axis(scans.index))
 
-    steps = np.array(settings.timesteps)
-    probability = np.empty(len(histories))
-    for count, places in histories.groupby("timesteps").indices.items():
-        # The shortest model that takes that many scans; each has learned from shorter histories too.
-        job = Job(int(steps[np.searchsorted(steps, count)]), "all", fold, method)
-        model = load_model(ProgressionModel(regions, frames), run, job.name)
-        people = histories.participant_id.iloc[places]
-        theirs = scans.where(scans.table.participant_id.isin(people) & (scans.table.timestep <= count))
-        network, linear, _ = model.score(model.graphs(theirs))
-        logit = pd.Series(network + linear, index=theirs.table.participant_id, dtype=float)[theirs.latest]
-        probability[places] = expit(logit[people])
-    return probability
+
+def history_of(cohort: Cohort, scans: pd.DataFrame, most: int, stops: Sequence[int] = ()) -> History:
+    """One person's usable ``scans``, with a window of the latest ``most`` up to each of ``stops``, or else the end."""
+    windows = [Window(max(stop - most, 0), stop, min(stop, most)) for stop in stops or [len(scans)]]
+    series = [cohort.scans[row] for row in scans.index]
+    return History(series, scans.months.to_numpy(), scans.tr.to_numpy(), int(scans.fold.iloc[0]), windows)
+
+
+def with_risks(run: Run, scored: pd.DataFrame) -> pd.DataFrame:
+    """``probability``, the risks and ``timesteps``, for rows of `screen_visits` that have the first and the last.
+
+    Training scored people in batches, which rounds differently, so a member gets the very number in predictions.tsv.
+    """
+    probability = scored.probability.to_numpy(float)
+    if scored.fold.any():
+        stored = run.table("predictions").set_index(["participant_id", "timesteps"]).probability
+        stored = stored.reindex(pd.MultiIndex.from_frame(scored[["known_as", "timesteps"]])).to_numpy()
+        probability = np.where(np.abs(stored - probability) < _ROUNDING, stored, probability)
+    risks = risk_at(run, probability, scored.timesteps, scored.fold).set_axis(scored.index)
+    return risks.assign(probability=probability, timesteps=scored.timesteps)

@@ -13,7 +13,8 @@ from brainviz.cohort.matching import check_disjoint, check_same_regions
 from brainviz.errors import InputError
 from brainviz.learning.pairs import to_matrices
 from brainviz.progression.performance import is_scored, model_metrics
-from brainviz.progression.predict import recognise_people, score_histories
+from brainviz.progression.predict import history_of
+from brainviz.progression.scoring import Window, score_histories
 from brainviz.progression.study import task_outcomes, too_few
 from brainviz.runs.devices import one_thread
 from brainviz.runs.progress import Reporter
@@ -94,7 +95,8 @@ def _add_transfer(
     settings, classes = run.manifest.settings, run.manifest.classes
     scans = task_outcomes(cohort, settings).scans
     scans = scans[scans.timestep <= steps[-1]]
-    people = recognise_people(run, cohort, scans).assign(label=scans.groupby("participant_id").label.first())
+    known = recognise_scans(run, cohort, scans.index).assign(label=scans.label, timesteps=scans.timestep)
+    people = known.groupby(scans.participant_id, sort=False).max()
     notes = [
         f"{count} people of {tested_on} were left out. {why}"
         for why, count in people.unlike.value_counts().items()
@@ -104,8 +106,15 @@ def _add_transfer(
         notes.append(f"{shared} people of {tested_on} are also in {trained_on}, so the two runs are not independent.")
     people = people[people.unlike == ""].reset_index()
     histories = pd.concat(people.assign(timestep=people.timesteps.clip(upper=step), timesteps=step) for step in steps)
-    histories = histories[is_scored(histories, histories.timesteps, settings.preset)].reset_index(drop=True)
-    histories["sde_gnn"] = score_histories(run, cohort, scans, histories)
+    histories = histories[is_scored(histories, histories.timesteps, settings.preset)].sort_values("participant_id")
+    by_person = scans.join(people.set_index("participant_id").fold, on="participant_id").groupby("participant_id")
+    wanted = [
+        history_of(cohort, by_person.get_group(person), steps[-1])._replace(
+            windows=[Window(0, stop, step) for stop, step in zip(own.timestep, own.timesteps, strict=True)]
+        )
+        for person, own in histories.groupby("participant_id", sort=False)
+    ]
+    histories["sde_gnn"] = score_histories(run, wanted)
     for step in steps:
         scored = histories[histories.timesteps == step]
         metrics = model_metrics(scored.label.to_numpy(), scored[["sde_gnn"]], classes)

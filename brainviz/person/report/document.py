@@ -1,0 +1,93 @@
+"""Filling in the report's template, and saving it."""
+
+from datetime import date
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from brainviz.errors import InputError
+from brainviz.figures import theme
+from brainviz.person import words
+from brainviz.person.assessment import Assessment
+from brainviz.person.placement import Placement
+from brainviz.person.provenance import manifold_facts, model_facts
+from brainviz.person.quality import LIKENESS, quality_checks, quality_tile
+from brainviz.person.report import pictures
+
+#: How every report begins.
+_START = b"<!doctype html>\n<!-- brainviz subject report -->"
+_ROWS, _NETWORKS = 7, 12
+
+
+def report_html(person: Assessment | None, placement: Placement | None = None, scan: int | None = None) -> str:
+    """The report of an assessment at ``scan`` (by default its latest), of a placement, or of both."""
+    about = [part for part in (person, placement) if part]
+    context = {
+        "subject": about[0].subject,
+        "simulated": any(part.marked for part in about),
+        "written": f"{date.today():%d %b %Y}".lstrip("0"),
+        "theme": theme,
+        "person": person and _person(person, scan or person.latest),
+        "placement": placement,
+        "manifold": placement and pictures.manifold_picture(placement),
+        "facts": (model_facts(person, scan or person.latest) if person else {})
+        | (manifold_facts(placement) if placement else {}),
+    }
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    return templates.get_template("report.html").render(context)
+
+
+def write_report(out: Path | str, person: Assessment | None, placement: Placement | None = None) -> None:
+    """Save `report_html` whole or not at all, for its owner alone. It replaces only an earlier report."""
+    out, text = Path(out).expanduser(), report_html(person, placement).encode()
+    check_report_file(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=out.parent, prefix=".report-", delete=False) as file:
+        try:
+            file.write(text)
+            file.close()
+            Path(file.name).replace(out)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+
+
+def check_report_file(out: Path) -> None:
+    """Any file but an earlier report could be the user's data or part of a run."""
+    if out.is_file():
+        with out.open("rb") as file:
+            if file.read(len(_START)) in (_START, b""):
+                return
+    if out.exists():
+        raise InputError(f"{out} exists and is not a subject's report. Choose another --out.")
+
+
+def _person(person: Assessment, scan: int) -> dict[str, object]:
+    regions, connections = person.regions_at(scan).head(_ROWS), person.connections_at(scan).head(_ROWS)
+    peers, risk = person.peers_at(scan), pictures.risk_picture(person, scan)
+    shown = _most_unusual(peers)
+    omitted = f" These are the {len(shown)} most unusual of {len(peers)} networks." * (len(shown) < len(peers))
+    return {
+        "who": words.who(person, scan),
+        "withheld": person.scans.withheld[scan],
+        "headline": words.headline(person, scan),
+        "tiles": [*words.risk_tiles(person, scan), quality_tile(person, scan)],
+        "cautions": words.cautions(person, scan),
+        "basis": f"{words.since(person, scan)} {words.basis(person, scan)}",
+        "risk": risk,
+        "timeline": pictures.timeline_picture(person, scan, wide=not risk),
+        "brain": pictures.brain_picture(person, regions, connections) if len(regions) else "",
+        "regions": regions.to_dict("records"),
+        "connections": connections.to_dict("records"),
+        "reasons": words.reasons(person),
+        "peers": pictures.peers_picture(person, shown) if len(shown) else "",
+        "peer_group": words.peer_group(person, scan) + omitted,
+        "checks": quality_checks(person, scan).to_dict("records"),
+        "fault": person.scans.fault[scan],
+        "likeness": LIKENESS,
+    }
+
+
+def _most_unusual(peers: pd.DataFrame) -> pd.DataFrame:
+    return peers.loc[(peers.centile - 50).abs().fillna(0).nlargest(_NETWORKS).index].sort_index()

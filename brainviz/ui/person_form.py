@@ -1,0 +1,108 @@
+"""The form for a new person's scans and dates."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+from uuid import uuid4
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from brainviz.cohort import Cohort
+from brainviz.cohort.diagnoses import SEVERITY
+from brainviz.person.sources import MOST_UPLOADS, Upload, person_from_uploads
+from brainviz.runs.run import Run
+from brainviz.ui.text import aside, problem
+
+_GIVEN, _FORM = "new-person", "new-person-form"
+_SEXES = {"F": "Female", "M": "Male"}
+_EARLIEST = date(1980, 1, 1)
+
+
+class NewPerson(NamedTuple):
+    cohort: Cohort
+    began: date | None
+    #: Differs for each press of the button.
+    token: str
+
+
+def upload_form(run: Run) -> NewPerson | None:
+    """The person last assessed. Any edit withdraws them, so that a result never stands under other inputs."""
+    given: NewPerson | None = st.session_state.get(_GIVEN)
+    form = st.session_state.setdefault(_FORM, 0)
+    with st.expander("Scans and dates", expanded=given is None, icon=":material/upload_file:"):
+        files = st.file_uploader(
+            f"One person's resting-state scans, a file a visit, each with {len(run.atlas)} regions",
+            accept_multiple_files=True,
+            key=f"person-files-{form}",
+            on_change=_withdraw,
+            help="Regional time series or correlation matrices, in the order of the run's atlas.",
+        )
+        uploads = [_visit(file, labelled=not place) for place, file in enumerate(files[:MOST_UPLOADS])]
+        if len(files) > MOST_UPLOADS:
+            problem(f"{len(files)} files are too many for one person. Give at most {MOST_UPLOADS} scans.")
+        elif files:
+            _assess_button(run, uploads, form)
+        aside(
+            " ".join(["Uploads stay in memory, and only for this browser tab.", *(given.cohort.notes if given else ())])
+        )
+        if given or files:
+            st.button("Forget this person", icon=":material/delete:", type="tertiary", on_click=_forget)
+    return given
+
+
+def _assess_button(run: Run, uploads: list[Upload], form: int) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name on the report", max_chars=60, key=f"person-name-{form}", on_change=_withdraw)
+        age = st.number_input(
+            "Age at the first scan", 0.0, 120.0, None, 1.0, "%g", f"person-age-{form}", on_change=_withdraw
+        )
+        sex = st.selectbox(
+            "Sex", _SEXES, None, _SEXES.__getitem__, f"person-sex-{form}", on_change=_withdraw, placeholder=""
+        )
+        tr = st.number_input("TR in seconds", 0.1, 10.0, None, 0.1, "%g", f"person-tr-{form}", on_change=_withdraw)
+        pressed = st.button("Assess", type="primary", width=120)
+    aside(
+        "Only the dates are required, and a single scan needs none. Age and sex choose the peers; the TR gives the minutes."
+    )
+    if pressed:
+        cohort = person_from_uploads(uploads, run.atlas, name.strip() or "New person", age=age, sex=sex or "", tr=tr)
+        began = min((upload.day for upload in uploads if upload.day), default=None)
+        st.session_state[_GIVEN] = NewPerson(cohort, began, uuid4().hex)
+        st.rerun()
+
+
+def _visit(file: UploadedFile, labelled: bool) -> Upload:
+    def options(field: str) -> dict:
+        visibility = "visible" if labelled else "collapsed"
+        return {"key": f"{field}-{file.file_id}", "on_change": _withdraw, "label_visibility": visibility}
+
+    name, *cells = st.columns((3, 2, 2, 2, 2), vertical_alignment="bottom")
+    name.text(file.name)
+    day = cells[0].date_input(
+        "Date", _date_in(file.name), _EARLIEST, date.today(), format="YYYY-MM-DD", **options("day")
+    )
+    diagnosis = cells[1].selectbox("Diagnosis then", list(SEVERITY), None, placeholder="", **options("diagnosis"))
+    mmse = cells[2].number_input("MMSE", 0, 30, None, **options("mmse"))
+    motion = cells[3].number_input("Mean motion in mm", 0.0, 10.0, None, 0.01, **options("motion"))
+    return Upload(file.name, file.getvalue(), day, diagnosis or "", mmse, motion)
+
+
+def _date_in(name: str) -> date | None:
+    """A date such as 2024-03-31 in a file's name."""
+    found = re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)", name)
+    with suppress(ValueError):
+        if found and _EARLIEST <= (day := date.fromisoformat(found[0])) <= date.today():
+            return day
+    return None
+
+
+def _withdraw() -> None:
+    st.session_state.pop(_GIVEN, None)
+
+
+def _forget() -> None:
+    _withdraw()
+    st.session_state.pop("placed", None)
+    st.session_state[_FORM] += 1
