@@ -9,10 +9,10 @@ from brainviz.ui.charts import chart, download, pixels, rest_of_screen
 from brainviz.ui.comparison import comparison_of
 from brainviz.ui.frame import begin, show_how
 from brainviz.ui.kinds import KINDS
-from brainviz.ui.text import Fact, aside, caution, facts, say
+from brainviz.ui.text import Fact, aside, caution, facts, left_out, say
 
 run = begin("Cognition and amyloid", "progression")
-points, fits = run.table("clinical"), run.table("clinical_fit")
+fits = run.table("clinical_fit")
 fitted = fits[fits["withheld"] == ""]
 if fitted.empty:
     show_how("\n".join(fits["withheld"].unique()), KINDS["progression"].command)
@@ -21,42 +21,47 @@ left, right = st.columns((1, 2.7), vertical_alignment="center")
 with left:
     names = {key: measure.name for key, measure in clinical.MEASURES.items()}
     measure = controls.choice("Measure", names, "measure", fitted["measure"].iloc[0], label_visibility="collapsed")
-    points, chosen = points[points["measure"] == measure], fits[fits["measure"] == measure]
+    chosen = fits[fits["measure"] == measure]
 with right:
     aside(
         "A mixed model predicts each measure from the network's features, in held-out people who later progress. "
         "Higher centiloid and lower CSF amyloid both mean more amyloid in the brain, so the two are never pooled."
     )
 
-if points.empty:
-    caution("\n".join(chosen["withheld"].unique()))
-else:
-    means = clinical.visit_means(points)
-    for index, (column, fit) in enumerate(zip(st.columns(2, gap="medium"), chosen.itertuples(), strict=True)):
-        with column:
-            if fit.withheld:
-                caution(f"{fit.transition}: {fit.withheld}")
-                continue
-            factor = clinical.bayes_factor_text(fit.log10_bf)
-            facts(
-                [
-                    Fact("Correlation across people", r_text(fit.r), f"{fit.people} people, {fit.visits} scans"),
-                    Fact("Bayes factor for a link", factor, clinical.evidence(fit.log10_bf)),
-                ]
-            )
-            own = points[points["transition"] == fit.transition]
-            chart(clinical.predicted_against_actual(own), run, f"predicted-{index}", rest_of_screen(265))
-            aside("Each dot is a scan. A perfect prediction lies on the diagonal.")
-            chart(
-                clinical.course_by_visit(means[means["transition"] == fit.transition]),
-                run,
-                f"course-{index}",
-                pixels(320),
-            )
-            aside("Mean ± standard error. Later scans come from fewer people.")
-    with st.container(horizontal=True):
-        download(points, run, "clinical", "Download predictions")
-        download(means, run, "clinical-by-visit", "Download means by visit")
+points = run.table("clinical").query("measure == @measure") if run.has("clinical") else None
+with st.container():
+    if (chosen["withheld"] != "").all():
+        caution("\n".join(chosen["withheld"].unique()))
+    else:
+        for index, (column, fit) in enumerate(zip(st.columns(2, gap="medium"), chosen.itertuples(), strict=True)):
+            with column:
+                if fit.withheld:
+                    caution(f"{fit.transition}: {fit.withheld}")
+                    continue
+                factor = clinical.bayes_factor_text(fit.log10_bf)
+                sample = f"{fit.people:,} people, {fit.visits:,} scans"
+                facts(
+                    [
+                        Fact(
+                            "Correlation across people" if run.has("clinical") else fit.transition,
+                            r_text(fit.r),
+                            sample,
+                        ),
+                        Fact("Bayes factor for a link", factor, clinical.evidence(fit.log10_bf)),
+                    ]
+                )
+                if points is not None:
+                    own = points[points["transition"] == fit.transition]
+                    chart(clinical.predicted_against_actual(own), run, f"predicted-{index}", rest_of_screen(265))
+                    aside("Each dot is a scan. A perfect prediction lies on the diagonal.")
+                    chart(clinical.course_by_visit(clinical.visit_means(own)), run, f"course-{index}", pixels(320))
+                    aside("Mean ± standard error. Later scans come from fewer people.")
+    if points is None:
+        left_out("each scan's predicted and actual value")
+    elif len(points):
+        with st.container(horizontal=True):
+            download(points, run, "clinical", "Download predictions")
+            download(clinical.visit_means(points), run, "clinical-by-visit", "Download means by visit")
 
 st.header("Strength of the evidence", anchor=False)
 say(

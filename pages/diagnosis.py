@@ -27,7 +27,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice("View", ALL_VIEWS, "diagnosis-view", label_visibility="collapsed")
     with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
         # A button's label is Markdown, so the user's diagnoses go in a list.
-        contrast = st.selectbox("Contrast", contrasts.runs, label_visibility="collapsed", width=170)
+        contrast = st.selectbox(
+            "Contrast", contrasts.runs, key="contrast", label_visibility="collapsed", width=170, persist_state="session"
+        )
         if st.button("Open over all timesteps", icon=":material/arrow_forward:", help="Makes it the run in use."):
             go_to_run(contrasts.runs[contrast].path, view.lower() if view in VIEWS else None)
 

@@ -9,11 +9,12 @@ from brainviz.ui import controls, findings, manifold_findings
 from brainviz.ui.charts import chart, download, number, pixels, rest_of_screen, show_table
 from brainviz.ui.frame import begin, page_file
 from brainviz.ui.manifold_person import find_scan, scan_details
+from brainviz.ui.manifold_scans import scans_of
 from brainviz.ui.projection import add_people, latest_result, results_table
-from brainviz.ui.text import aside, caution, facts, note, say
+from brainviz.ui.text import aside, caution, facts, left_out, note, say
 
 run = begin("Stages on the manifold", "manifold")
-coordinates, stage_table, metrics = run.table("coordinates"), run.table("stages"), run.table("metrics")
+coordinates, stage_table, metrics = scans_of(run), run.table("stages"), run.table("metrics")
 landing, variance = run.table("landing"), run.table("variance")
 stages, default = list(stage_table["stage"]), run.manifest.settings.preset == "default"
 
@@ -30,6 +31,8 @@ with side:
 with search:
     found = find_scan(coordinates, new)
 with figure:
+    if coordinates.empty:
+        left_out("their positions. New people can still be placed")
     with st.container(horizontal=True, vertical_alignment="center"):
         choices = colour_choices(coordinates)
         colour = controls.choice("Colour by", choices, f"colour-{'-'.join(choices)}", label_visibility="collapsed")
@@ -37,17 +40,21 @@ with figure:
         paths = several and controls.switch(
             "Paths", "paths", on=True, help="An arrow leads from each scan to that person's next."
         )
-        training = controls.switch(
+        training = not coordinates.empty and controls.switch(
             "The paper's picture", "paper-picture", help="Positions from a model that trained on these very people."
         )
     if training:
         caution(
             f"{manifold_findings.TRAINING_PICTURE} New people belong with the held-out positions, and are left out."
         )
-    picture = manifold_map(coordinates, stages, new, training=training, colour=colour, paths=paths)
-    clicked = chart(picture, run, "manifold", rest_of_screen(240 if training else 180), clickable=True)
+    gaussians = stage_table if coordinates.empty else None
+    picture = manifold_map(coordinates, stages, new, training=training, colour=colour, paths=paths, gaussians=gaussians)
+    clicked = chart(
+        picture, run, "manifold", rest_of_screen(240 if training or coordinates.empty else 180), clickable=True
+    )
     aside(
-        f"Click a scan for its details. The model learned only {stages[0]} against {stages[-1]}"
+        f"{'Click a scan for its details. ' * (new is not None or len(coordinates) > 0)}"
+        f"The model learned only {stages[0]} against {stages[-1]}"
         f"{'' if training else ', and never saw the scan that it places'}. Each curve is a diagnosis's Gaussian, with "
         f"its ±1 SD band. {'' if new is None else 'Stars are new, and hollow if they get no stage.'}"
     )
@@ -70,7 +77,8 @@ with right:
         + f" For this the stages share one pooled SD, {stage_table['spread'].iloc[0]:.2f}." * default
     )
     with st.container(horizontal=True, gap="xsmall"):
-        download(coordinates, run, "coordinates", "Positions")
+        if len(coordinates):
+            download(coordinates, run, "coordinates", "Positions")
         download(stage_table, run, "stages", "Gaussians")
         download(landing, run, "landing", "Who lands where")
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from brainviz.ui.frame import is_offered
 from brainviz.ui.overview import cohort_section, run_at_a_glance, way_in, ways_to_named_runs
 from brainviz.ui.text import aside, caution, say
 
@@ -14,13 +15,14 @@ ways_to_named_runs()
 
 clinician, researcher, speaker = st.columns(3)
 with clinician:
-    way_in(
-        "predictions", "Look up a person", ":material/person_search:", "Clinicians: a score, its course, its reasons."
-    )
+    way_in("clinicians", "subject", "Assess one person", "person_search", "their risk, its reasons, a report.")
 with researcher:
-    way_in("train", "Train on your cohort", ":material/model_training:", "Researchers: every view, for your own data.")
+    if is_offered("data"):
+        way_in("researchers", "data", "Bring your cohort", "upload_file", "import, train, browse and export.")
+    else:
+        way_in("researchers", "regions", "Browse the findings", "neurology", "regions, edges and networks.")
 with speaker:
-    way_in("connections", "Show the brain", ":material/co_present:", "Speakers: large figures, no network needed.")
+    way_in("speakers", "present", "Give the talk", "co_present", "one large figure at a time, offline.")
 
 left, right = st.columns(2, gap="large")
 with left:

@@ -8,10 +8,10 @@ from brainviz.ui import controls, findings, verdicts
 from brainviz.ui.biomarkers import HOW_TO_READ, VIEWS, panels_of, pick_panels
 from brainviz.ui.charts import chart, download, pixels
 from brainviz.ui.frame import begin, page_file
-from brainviz.ui.text import aside, note, say
+from brainviz.ui.text import aside, left_out, note, say
 
 run = begin("Females and males", "progression")
-panels, differences, visits = panels_of(run, ("F", "M")), run.table("sex_differences"), run.table("visits")
+panels, differences = panels_of(run, ("F", "M")), run.table("sex_differences")
 if any(panel.analysed for panel in panels):
     left, right = st.columns((1, 2.6), vertical_alignment="center")
     with left:
@@ -23,11 +23,12 @@ if any(panel.analysed for panel in panels):
         note(verdicts.sexes_differ(differences, steps, controls.fdr_in_use()))
     if view != "Regions" and len(steps) == 1 and steps[0] in set(differences["timesteps"]):
         panels = [*panels, interaction_panel(panels)]
-    VIEWS[view](run, panels, bar, 228)
+    with st.container():  # which keeps the figures below in their places, so that they are not drawn again
+        VIEWS[view](run, panels, bar, 228)
     aside(
         f"{HOW_TO_READ[view]} Each sex has its own models and tests, drawn on shared scales. A finding in one sex and "
         f"not the other is no test of a difference, as the larger group finds more: “{INTERACTION}” is that test. "
-        f"{findings.edge_adjustment(run.manifest, visits)}"
+        f"{findings.edge_adjustment(run)}"
     )
     download(differences, run, "sex-differences", "Download the group × sex tests")
 else:
@@ -36,7 +37,7 @@ else:
     steps = [panels[0].timesteps]
 
 st.header("Does it work as well for everyone?", anchor=False)
-subgroups, counts = run.table("subgroups"), scan_counts(visits)
+subgroups = run.table("subgroups")
 shown = subgroups[subgroups["timesteps"] == steps[0]]
 height = pixels(max(330, 100 + 26 * len(shown)))
 left, right = st.columns((1.3, 1), gap="medium")
@@ -48,6 +49,10 @@ with left:
         aside("The model for everyone, scored within each subgroup. One with too few of either class is withheld.")
         download(subgroups, run, "subgroups")
 with right:
-    chart(scans_per_person(counts), run, "scans", height)
-    aside("Every scan counts here, those after progression too. Later timesteps rest on the people at the right.")
-    download(counts, run, "scans-per-person")
+    if run.has("visits"):
+        counts = scan_counts(run.table("visits"))
+        chart(scans_per_person(counts), run, "scans", height)
+        aside("Every scan counts here, those after progression too. Later timesteps rest on the people at the right.")
+        download(counts, run, "scans-per-person")
+    else:
+        left_out("the count of scans per person")

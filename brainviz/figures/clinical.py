@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from brainviz.figures.forest import DOTTED, forest
 from brainviz.figures.performance import by_model
-from brainviz.figures.theme import ACCENT, AMBER, GREEN, INK, SKY, VERMILION, new_figure, plain
+from brainviz.figures.theme import ACCENT, AMBER, GREEN, INK, MOST_VECTOR_POINTS, SKY, VERMILION, new_figure, plain
 
 
 class Measure(NamedTuple):
@@ -51,16 +51,17 @@ def predicted_against_actual(points: pd.DataFrame) -> go.Figure:
         legend={"title": {"text": "Scan"}, "orientation": "v", "x": 1.01, "y": 0, "yref": "paper"},
     )
     figure.add_scatter(x=ends, y=ends, mode="lines", line=DOTTED, hoverinfo="skip", showlegend=False)
+    scatter = figure.add_scattergl if len(points) > MOST_VECTOR_POINTS else figure.add_scatter
     for step, own in points.groupby(points["timestep"].astype(int)):
-        figure.add_scatter(
+        scatter(
             x=own["actual"],
             y=own["predicted"],
             name=str(step),
             mode="markers",
             marker={"color": _VISIT_COLOURS[step - 1], "size": 8, "line": {"color": "white", "width": 0.7}},
             hovertext=[
-                f"<b>{plain(row.participant_id)}</b><br>Actual {row.actual:g}, predicted {row.predicted:.1f}"
-                for row in own.itertuples()
+                f"<b>{plain(person)}</b><br>Actual {actual:g}, predicted {predicted:.1f}"
+                for person, actual, predicted in own[["participant_id", "actual", "predicted"]].to_numpy()
             ],
             hoverinfo="text",
         )

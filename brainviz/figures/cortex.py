@@ -1,8 +1,10 @@
 """Flat pictures of the inflated fsaverage5 cortex. They need no WebGL, and are drawn without importing nilearn."""
 
+from base64 import b64encode
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import distribution
+from io import BytesIO
 from typing import Literal
 
 import numpy as np
@@ -20,6 +22,7 @@ OUTSIDE = -1
 _MARGIN = 14
 _LIGHT = np.array([0.0, 0.42, 0.91])
 _LEAST_PIXELS = 40
+_SHADE_STEP = 3
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,23 @@ class Picture:
     #: (visible regions, 3): each one's number, and the column and row of its innermost pixel.
     centres: np.ndarray
 
-    def painted(self, colours: np.ndarray) -> np.ndarray:
-        """RGB bytes on white, from (1 + regions, 3) ``colours`` that start with the medial wall's."""
-        return (np.vstack([colours, (255, 255, 255)])[self.region] * self.shade[..., None]).astype(np.uint8)
+    def painted(self, colours: np.ndarray) -> str:
+        """A PNG in flat ``colours``, (1 + regions, 3) from the medial wall's on, and clear around the brain."""
+        return _png(self.region + 1, np.vstack([(255, 255, 255), colours]), transparency=0)
+
+    @cached_property
+    def shading(self) -> str:
+        """A PNG of translucent black to lay over `painted`."""
+        darkness = ((1 - self.shade) * 255 / _SHADE_STEP).round()
+        opacities = bytes(range(0, 256, _SHADE_STEP))
+        return _png(darkness, np.zeros((len(opacities), 3)), transparency=opacities)
+
+
+def _png(indices: np.ndarray, palette: np.ndarray, transparency: int | bytes) -> str:
+    image, file = Image.fromarray(indices.astype(np.uint8)), BytesIO()
+    image.putpalette(palette.astype(np.uint8).tobytes())
+    image.save(file, "PNG", transparency=transparency)
+    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
 
 
 @cache

@@ -1,11 +1,14 @@
 """Edges on glass brains: in a network's colour within it, and grey between networks."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from brainviz.atlas import Atlas
-from brainviz.figures.glass import TWO_VIEWS, Slot, glass_grid, in_slots, region_hover, strokes
+from brainviz.figures.animation import play_in_turn
+from brainviz.figures.glass import THREE_VIEWS, TWO_VIEWS, Slot, glass_grid, region_hover, strokes
 from brainviz.figures.panels import Panel, grid_columns, views_for
 from brainviz.figures.selection import top_edges
 from brainviz.figures.theme import ACCENT, BETWEEN_NETWORKS, network_colours, network_name, plain, translucent
@@ -22,40 +25,43 @@ def edge_brains(
     top: int,
     title: str,
     inset: bool = False,
+    play: bool = False,
 ) -> go.Figure:
     """The ``top`` strongest of `selection.significant_edges` in each panel, with widths on one scale of |t|.
 
     A click on an edge gives its row's index in ``significant`` as ``customdata``. An ``inset`` is a small
-    figure of two views, with no heading or legend.
+    figure of two views, with no heading or legend. With ``play``, the panels take turns on one large brain.
     """
-    columns = grid_columns(panels)
-    drawn = top_edges(significant, top)
-    counts = [_count(len(panel.rows(drawn)), len(panel.rows(significant))) for panel in panels]
+    columns = 1 if play else grid_columns(panels)
+    drawn, totals = top_edges(significant, top), significant.groupby(["timesteps", "group"]).size().to_dict()
+    counts = [_count(top, totals.get((panel.timesteps, panel.group), 0)) for panel in panels]
     headings = ["" if inset else p.heading(count, short=columns > 3) for p, count in zip(panels, counts, strict=True)]
-    figure, brains = glass_grid(title, headings, TWO_VIEWS if inset else views_for(columns, len(panels)), columns)
-    colours = network_colours(atlas.networks)
-    large = len(panels) <= 3 and not inset
-    styled = drawn.assign(
-        colour=_edge_colours(drawn, colours),
-        width=_edge_widths(drawn["t"].abs()) * (1.35 if large else 1),
-        hover=[_hover(edge, classes) for _, edge in drawn.iterrows()],
-    )
-    regions = atlas.regions.set_index("region")
-    pairs = list(zip(panels, brains, strict=True))
-    lines = pd.concat([_lines(panel.rows(styled), regions, slot) for panel, slots in pairs for slot in slots])
-    nodes = pd.concat([in_slots(_ends(panel.rows(drawn), regions), slots) for panel, slots in pairs])
-    _draw_lines(figure, lines)
-    _draw_targets(figure, lines, 7 if large else 3)
-    _draw_nodes(figure, nodes, colours, 1.4 if large else 1)
+    views = TWO_VIEWS if inset else THREE_VIEWS if play else views_for(columns, len(panels))
+    figure, brains = glass_grid(title, headings[:1] if play else headings, views, columns)
+    colours, large = network_colours(atlas.networks), play or (len(panels) <= 3 and not inset)
+    edges = {
+        "row": drawn.index.to_numpy(),
+        "colour": np.array(_edge_colours(drawn, colours), dtype=object),
+        "width": _edge_widths(drawn["t"].abs()) * (1.35 if large else 1),
+        "hover": np.array([_hover(edge, classes) for edge in drawn.to_dict("records")], dtype=object),
+        "ends": drawn[["region_a", "region_b"]].to_numpy(int) - 1,
+    }
+    steps, groups = drawn["timesteps"].to_numpy(), drawn["group"].to_numpy()
+    members = [np.flatnonzero((steps == panel.timesteps) & (groups == panel.group)) for panel in panels]
+    if play:
+        turns = [_traces(edges, [(own, brains[0])], atlas, large) for own in members]
+        play_in_turn(figure, turns, [f"T{panel.timesteps}" for panel in panels], headings)
+    else:
+        figure.add_traces(_traces(edges, list(zip(members, brains, strict=True)), atlas, large))
     if not inset:
         _draw_legend(figure, colours)
     return figure
 
 
-def _count(drawn: int, significant: int) -> str:
+def _count(top: int, significant: int) -> str:
     if not significant:
         return "none significant"
-    return f"{drawn} of {significant:,} significant" if drawn < significant else f"{significant} significant"
+    return f"{top} of {significant:,} significant" if top < significant else f"{significant} significant"
 
 
 def _edge_colours(edges: pd.DataFrame, colours: dict[str, str]) -> list[str]:
@@ -70,73 +76,87 @@ def _edge_widths(size: pd.Series) -> np.ndarray:
     return _LINE_WIDTHS[np.digitize(size, cuts)] if len(size) else np.empty(0)
 
 
-def _hover(edge: pd.Series, classes: tuple[str, str]) -> str:
+def _hover(edge: dict[Any, Any], classes: tuple[str, str]) -> str:
     ends = "<br>".join(f"<b>{plain(edge[f'name_{end}'])}</b>  {plain(edge[f'atlas_label_{end}'])}" for end in "ab")
     means = f"<br>Mean r: {edge['r_0']:.2f} {plain(classes[0])}, {edge['r_1']:.2f} {plain(classes[1])}"
     return f"{ends}<br>t = {edge['t']:.1f}, q = {edge['q']:.2g}{means if pd.notna(edge['r_0']) else ''}"
 
 
-def _lines(edges: pd.DataFrame, regions: pd.DataFrame, slot: Slot) -> pd.DataFrame:
-    a, b = (slot.project(regions.loc[edges[end]]) for end in ("region_a", "region_b"))
-    lines = edges[["colour", "width", "hover"]].assign(x0=a[:, 0], y0=a[:, 1], x1=b[:, 0], y1=b[:, 1])
-    return lines.dropna(subset=["x0", "x1"])
+def _traces(
+    edges: dict[str, np.ndarray], brains: list[tuple[np.ndarray, list[Slot]]], atlas: Atlas, large: bool
+) -> list[go.Scatter]:
+    """Each brain shows the ``edges`` at its indices. This is on every click's path, so it keeps to arrays."""
+    lines, nodes, coordinates = [], [], atlas.regions[["x", "y", "z"]].to_numpy(float)
+    for own, slots in brains:
+        regions, degree = np.unique(edges["ends"][own], return_counts=True)
+        for slot in slots:
+            at = slot.project_points(coordinates)
+            lines.append(np.column_stack([own, at[edges["ends"][own]].reshape(-1, 4)]))
+            nodes.append(np.column_stack([regions, degree, at[regions]]))
+    segments, dots = (rows[~np.isnan(rows).any(axis=1)] for rows in map(np.concatenate, (lines, nodes)))
+    shown = {name: values[segments[:, 0].astype(int)] for name, values in edges.items()}
+    return [
+        *_lines(segments[:, 1:], shown["colour"], shown["width"]),
+        _targets(segments[:, 1:], shown["row"], shown["hover"], 7 if large else 3),
+        _nodes(dots, atlas, 1.4 if large else 1),
+    ]
 
 
-def _ends(edges: pd.DataFrame, regions: pd.DataFrame) -> pd.DataFrame:
-    degree = pd.concat([edges["region_a"], edges["region_b"]]).value_counts()
-    return regions.loc[degree.index].assign(degree=degree.to_numpy())
-
-
-def _draw_lines(figure: go.Figure, lines: pd.DataFrame) -> None:
-    coloured_last = lines.sort_values("colour", key=lambda colour: colour != BETWEEN_NETWORKS, kind="stable")
-    for (colour, width), alike in coloured_last.groupby(["colour", "width"], sort=False):
-        points = alike[["x0", "y0", "x1", "y1"]].assign(x=np.nan, y=np.nan).to_numpy().reshape(-1, 2)
+def _lines(segments: np.ndarray, colours: np.ndarray, widths: np.ndarray) -> list[go.Scatter]:
+    """``segments`` is (lines, 4). Grey ones are drawn first, under the others."""
+    broken, traces = np.pad(segments, ((0, 0), (0, 2)), constant_values=np.nan), []
+    for colour, width in sorted(set(zip(colours, widths, strict=True)), key=lambda s: (s[0] != BETWEEN_NETWORKS, s)):
         shade = translucent(colour, 0.62) if colour == BETWEEN_NETWORKS else colour
-        figure.add_trace(strokes(points, shade, width).update(name="edges"))
+        traces.append(strokes(broken[(colours == colour) & (widths == width)].reshape(-1, 2), shade, width, "edges"))
+    return traces
 
 
-def _draw_targets(figure: go.Figure, lines: pd.DataFrame, count: int) -> None:
-    """Plotly hovers and clicks on points only, so invisible ones lie along each edge."""
+def _targets(segments: np.ndarray, rows: np.ndarray, hover: np.ndarray, count: int) -> go.Scatter:
+    """Plotly hovers and clicks on points only, so some lie along each edge. They work without being drawn."""
     along = np.linspace(0, 1, count + 2)[1:-1]
-    x, y = (np.outer(lines[f"{axis}0"], 1 - along) + np.outer(lines[f"{axis}1"], along) for axis in "xy")
-    figure.add_scatter(
+    x, y = (np.outer(segments[:, axis], 1 - along) + np.outer(segments[:, axis + 2], along) for axis in (0, 1))
+    return go.Scatter(
         name="targets",
         x=x.ravel().astype(np.float32),
         y=y.ravel().astype(np.float32),
         mode="markers",
-        marker={"size": 8, "color": "rgba(0,0,0,0)"},
-        customdata=[[row] for row in lines.index.repeat(count)],
-        hovertext=lines["hover"].repeat(count),
+        marker={"size": 8, "color": "rgba(0,0,0,0)", "maxdisplayed": 1},
+        customdata=rows.repeat(count).astype(object)[:, None],
+        hovertext=hover.repeat(count),
         hoverinfo="text",
         showlegend=False,
     )
 
 
-def _draw_nodes(figure: go.Figure, nodes: pd.DataFrame, colours: dict[str, str], zoom: float) -> None:
-    figure.add_scatter(
+def _nodes(dots: np.ndarray, atlas: Atlas, zoom: float) -> go.Scatter:
+    """A row of ``dots`` is a region's index, its degree and its place."""
+    colours, regions = network_colours(atlas.networks), dots[:, 0].astype(int)
+    fills = [colours.get(network, BETWEEN_NETWORKS if colours else ACCENT) for network in atlas.regions["network"]]
+    hover = region_hover(atlas.regions)
+    return go.Scatter(
         name="regions",
-        x=nodes["across"],
-        y=nodes["up"],
+        x=dots[:, 2],
+        y=dots[:, 3],
         mode="markers",
         marker={
-            "size": zoom * np.minimum(4.5 + 3 * np.sqrt(nodes["degree"].to_numpy(float)), 15),
-            "color": [colours.get(network, BETWEEN_NETWORKS if colours else ACCENT) for network in nodes["network"]],
+            "size": zoom * np.minimum(4.5 + 3 * np.sqrt(dots[:, 1]), 15),
+            "color": [fills[region] for region in regions],
             "opacity": 1,
             "line": {"color": "white", "width": 1},
         },
         unselected={"marker": {"opacity": 1}},
-        hovertext=region_hover(nodes),
+        hovertext=[hover[region] for region in regions],
         hoverinfo="text",
         showlegend=False,
     )
 
 
 def _draw_legend(figure: go.Figure, colours: dict[str, str]) -> None:
-    for network, colour in colours.items():
-        marker = {"color": colour, "size": 11}
-        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=plain(network_name(network)))
-    if colours:
-        line = {"color": BETWEEN_NETWORKS, "width": 3}
-        figure.add_scatter(x=[None], y=[None], mode="lines", line=line, name="Between")
-    figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False, "x": 0.5, "xanchor": "center"})
-    figure.update_layout(legend_font_size=13, showlegend=bool(colours))
+    nowhere = {"type": "scatter", "x": [None], "y": [None]}
+    keys = [
+        nowhere | {"mode": "markers", "marker": {"color": colour, "size": 11}, "name": plain(network_name(network))}
+        for network, colour in colours.items()
+    ]
+    between = nowhere | {"mode": "lines", "line": {"color": BETWEEN_NETWORKS, "width": 3}, "name": "Between"}
+    legend = {"itemclick": False, "itemdoubleclick": False, "x": 0.5, "xanchor": "center", "font": {"size": 13}}
+    figure.add_traces([*keys, between] if colours else []).update_layout(legend=legend, showlegend=bool(colours))

@@ -44,9 +44,12 @@ class Slot:
 
     def project(self, regions: pd.DataFrame) -> np.ndarray:
         """(regions, 2) positions in the figure, NaN for a region in the hemisphere that this view leaves out."""
-        points = self.place(regions[["x", "y"] if self.view == "top" else ["y", "z"]].to_numpy(float))
+        return self.project_points(regions[["x", "y", "z"]].to_numpy(float))
+
+    def project_points(self, coordinates: np.ndarray) -> np.ndarray:
+        points = self.place(coordinates[:, :2] if self.view == "top" else coordinates[:, 1:])
         if self.view in ("left", "right"):
-            points[(regions["x"] > 0 if self.view == "left" else regions["x"] < 0).to_numpy()] = np.nan
+            points[coordinates[:, 0] > 0 if self.view == "left" else coordinates[:, 0] < 0] = np.nan
         return points
 
 
@@ -86,11 +89,11 @@ def glass_grid(
     return figure, brains
 
 
-def strokes(points: np.ndarray, colour: str, width: float) -> go.Scatter:
+def strokes(points: np.ndarray, colour: str, width: float, name: str | None = None) -> go.Scatter:
     """Lines through (points, 2), broken at each row of NaN."""
     x, y = points.astype(np.float32).T
     line = {"color": colour, "width": width}
-    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    return go.Scatter(x=x, y=y, mode="lines", line=line, name=name, hoverinfo="skip", showlegend=False)
 
 
 def in_slots(regions: pd.DataFrame, slots: Sequence[Slot]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from brainviz.figures.theme import (
     GREEN,
     IMPORTANCE_SCALE,
     INK,
+    MOST_VECTOR_POINTS,
     MUTED,
     PINK,
     SKY,
@@ -34,7 +35,9 @@ _MOST_LABELS, _MOST_WHISKERS = 6, 30
 #: The share of PC1's span that a letter takes.
 _LETTER = 0.012
 _MOST_LARGE_POINTS = 250
+_CROWDED = 4  # the size of points that WebGL draws
 _HALO = "0 0 3px white, 0 0 3px white, 0 0 3px white"
+_RIM = {"color": "white", "width": 1}
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
 
@@ -54,21 +57,22 @@ def manifold_map(
     training: bool = False,
     colour: str = "diagnosis",
     paths: bool = True,
+    gaussians: pd.DataFrame | None = None,
 ) -> go.Figure:
     """Every scan, coloured by one of `COLOUR_BY`, under each stage's Gaussian on the first component.
 
     ``new`` is what `brainviz.predict` returns. ``training`` draws the paper's picture, from one model that has seen the
     end stages; new people are placed in the held-out frame, so it leaves them out. A point's ``customdata`` is its
-    place in ``coordinates``, with ``new`` counted on from there.
+    place in ``coordinates``, with ``new`` counted on from there. ``gaussians`` is stages.tsv, for a run without scans.
     """
     scans = _positions(coordinates, training)
     new = None if new is None or training else new.assign(row=len(scans) + np.arange(len(new))).dropna(subset="pc1")
-    figure = new_figure(picture_name(training) + _COLOURED.get(colour, ""))
+    figure = new_figure(picture_name(training) + _COLOURED.get(colour, "") if len(scans) else "The stages on PC1")
     axes = _add_panel(figure, 0, 1, f"PC1 ({stages[0]} → {stages[-1]})")
-    _draw_gaussians(figure, axes, scans, stages, named=True)
+    _draw_gaussians(figure, axes, scans, stages, named=True, given=gaussians)
     if paths:
         _draw_paths(figure, axes, scans, translucent(MUTED, 0.5))
-    size = 12 if len(scans) <= _MOST_LARGE_POINTS else 7
+    size = 12 if len(scans) <= _MOST_LARGE_POINTS else 7 if len(scans) <= MOST_VECTOR_POINTS else _CROWDED
     if pd.api.types.is_numeric_dtype(scans[colour]):
         _draw_graded(figure, axes, scans, colour, size)
     else:
@@ -77,6 +81,8 @@ def manifold_map(
         if paths:
             _draw_paths(figure, axes, new, INK)
         _draw_new(figure, new)
+    elif scans.empty:
+        figure.update_layout(yaxis_visible=False, yaxis2_domain=(0, 1))
     return figure
 
 
@@ -121,18 +127,26 @@ def _add_panel(figure: go.Figure, index: int, count: int, title: str) -> _Axes:
 
 
 def _draw_gaussians(
-    figure: go.Figure, axes: _Axes, scans: pd.DataFrame, stages: list[str], named: bool = False
+    figure: go.Figure,
+    axes: _Axes,
+    scans: pd.DataFrame,
+    stages: list[str],
+    named: bool = False,
+    given: pd.DataFrame | None = None,
 ) -> None:
     """Each stage's curve over its ±1 SD bar, as in stages.tsv: a person counts once."""
     people = scans.groupby(["diagnosis", "participant_id"])["pc1"].mean().groupby("diagnosis")
-    fits = people.agg(["mean", "std"]).reindex(stages).query("std > 0")
+    fits = people.agg(["mean", "std"]) if given is None else given.set_index("stage")[["mean", "sd"]]
+    fits = fits.set_axis(["mean", "std"], axis=1).reindex(stages)
+    fits = fits[fits["std"] > 0]
+    reach = scans["pc1"] if len(scans) else pd.concat([fits["mean"] + side * fits["std"] for side in (-3, 3)])
     colours, on = stage_colours(stages, scans["diagnosis"].unique()), {"xaxis": axes.x, "yaxis": axes.density}
     step = 0.45 / len(stages)
     for place, (stage, mean, sd) in enumerate(fits.itertuples(), start=1):
         colour, z = colours[stage], np.linspace(-3, 3, 61)
         x, y = mean + sd * z, np.exp(-(z**2) / 2) * fits["std"].min() / sd
         # The tails stop at the last scan, so that they do not squeeze the points.
-        drawn, band = (x >= scans["pc1"].min() - sd / 4) & (x <= scans["pc1"].max() + sd / 4), slice(20, 41)
+        drawn, band = (x >= reach.min() - sd / 4) & (x <= reach.max() + sd / 4), slice(20, 41)
         figure.add_scatter(x=x[drawn], y=y[drawn], mode="lines", line={"color": colour, "width": 2}, **on, **_QUIET)
         fill = {"fill": "tozeroy", "fillcolor": translucent(colour, 0.16)}
         figure.add_scatter(x=x[band], y=y[band], mode="none", **fill, **on, **_QUIET)
@@ -149,7 +163,7 @@ def _draw_gaussians(
         )
     figure.layout[f"yaxis{axes.density[1:]}"].range = (-0.45 - step / 2, 1.4 if named else 1.1)
     if named:
-        _name_gaussians(figure, fits, colours, np.ptp(scans["pc1"].to_numpy()))
+        _name_gaussians(figure, fits, colours, reach.max() - reach.min())
 
 
 def _name_gaussians(figure: go.Figure, fits: pd.DataFrame, colours: dict[str, str], span: float) -> None:
@@ -167,7 +181,7 @@ def _draw_paths(figure: go.Figure, axes: _Axes, scans: pd.DataFrame, colour: str
     """An arrow from each of a person's scans to their next."""
     later = scans.groupby("participant_id")[["pc1", "pc2"]].shift(-1)
     steps = scans[["pc1", "pc2"]].join(later.add_suffix("_next")).dropna()
-    if steps.empty:
+    if steps.empty or len(steps) > MOST_VECTOR_POINTS:
         return
     x, y = steps.assign(gap_x=np.nan, gap_y=np.nan).to_numpy().reshape(-1, 2).T
     heads = {"symbol": "arrow", "angleref": "previous", "standoff": 6, "size": [0, 9, 0] * len(steps), "color": colour}
@@ -212,15 +226,19 @@ def _draw_graded(figure: go.Figure, axes: _Axes, scans: pd.DataFrame, by: str, s
 def _draw_points(
     figure: go.Figure, axes: _Axes, rows: pd.DataFrame, by: str, marker: dict[str, Any], **legend: object
 ) -> None:
-    figure.add_scatter(
-        x=rows["pc1"],
-        y=rows["pc2"],
+    crowded = marker["size"] <= _CROWDED
+    shown = rows[
+        list(dict.fromkeys(["participant_id", "diagnosis", "stage", by, *rows.columns.intersection(["months"])]))
+    ]
+    (figure.add_scattergl if crowded else figure.add_scatter)(
+        x=rows["pc1"].to_numpy(np.float32) if crowded else rows["pc1"],
+        y=rows["pc2"].to_numpy(np.float32) if crowded else rows["pc2"],
         xaxis=axes.x,
         yaxis=axes.y,
         mode="markers",
-        marker={"opacity": 0.88, "line": {"color": "white", "width": 1}} | marker,
-        customdata=[[row] for row in rows["row"]],
-        hovertext=[_hover(scan, by) for scan in rows.to_dict("records")],
+        marker=(marker | {"opacity": 0.6, "line": None}) if crowded else {"opacity": 0.88, "line": _RIM} | marker,
+        customdata=rows[["row"]].to_numpy(object),
+        hovertext=np.array([_hover(scan, by) for scan in shown.to_dict("records")], dtype=object),
         hoverinfo="text",
         **legend,
     )

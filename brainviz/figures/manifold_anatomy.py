@@ -19,6 +19,8 @@ _WITHIN_SCALE = 0.9995
 def deviation_scale(measure: str, stages: pd.DataFrame, scans: pd.DataFrame, one_scan: bool) -> Scale:
     """From deviations.tsv and scan_deviations.tsv. Every stage has one scale, and so has every scan.
 
+    An export has no scans' rows, so ``scans`` is then the maps that are drawn.
+
     The change has one scale for both. The deviation cannot: chance puts a scan's near 0.43, and a stage's near 0.
     """
     if measure == "change":

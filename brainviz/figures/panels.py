@@ -33,7 +33,7 @@ class Panel:
         return self.ci_low > 0.5
 
     def rows(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[(table["timesteps"] == self.timesteps) & (table["group"] == self.group)]
+        return table[(table["timesteps"].to_numpy() == self.timesteps) & (table["group"] == self.group).to_numpy()]
 
     def title(self, short: bool = False) -> str:
         parts = [] if self.group == "all" else [GROUP_NAMES.get(self.group, self.group)]

@@ -21,6 +21,7 @@ from brainviz.figures.theme import (
 
 MAIN_MODELS = {"progression": "sde_gnn", "manifold": "gin_gat"}
 METRIC_NAMES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+_MOST_ROC_POINTS = 1000  # finer than a screen shows
 _MODELS = {
     "sde_gnn": ("SDE-GNN", ACCENT),
     "gin_gat": ("GIN + GAT", ACCENT),
@@ -87,9 +88,10 @@ def roc_curves(predictions: pd.DataFrame, aucs: pd.DataFrame, main: str, title: 
             continue
         scored = predictions.dropna(subset=column)
         x, y = roc_points(scored["label"].to_numpy(), scored[column].to_numpy())
+        kept = np.unique(np.linspace(0, len(x) - 1, _MOST_ROC_POINTS).astype(int))
         figure.add_scatter(
-            x=x,
-            y=y,
+            x=x[kept].astype(np.float32),
+            y=y[kept].astype(np.float32),
             mode="lines",
             name=f"{plain(model_name(row.model))}  <b>{row.value:.2f}</b>",
             legendrank=rank,

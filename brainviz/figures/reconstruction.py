@@ -24,6 +24,8 @@ FILLS = {
     "linear": Fill("Linear", FAINT),
     "cubic": Fill("Cubic", FAINT),
 }
+#: These are scored for reference, and no model is trained on them.
+INTERPOLATIONS = ("linear", "cubic")
 _BAND_SDS = 1.96
 
 

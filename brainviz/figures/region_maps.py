@@ -1,15 +1,12 @@
 """A value for every region, on the cortical surface, or on a glass brain where the atlas has no surface."""
 
-from base64 import b64encode
 from collections.abc import Mapping
-from io import BytesIO
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from PIL import Image
 
 from brainviz.atlas import Atlas
 from brainviz.atlas.surface import vertex_regions
@@ -99,25 +96,20 @@ def _on_cortex(
         xaxis=axis | {"range": (0, width * columns)},
         yaxis=axis | {"range": (-pitch * ceil(len(tables) / columns), 0), "scaleanchor": "x"},
     )
-    dots = []
+    dots, images, words = [], [], []
     for index, (heading, table) in enumerate(tables.items()):
         left, top = index % columns * width, -(index // columns) * pitch - heading_room
         if heading:
-            figure.add_annotation(text=heading, x=left + width / 2, y=top + heading_room / 2, font_size=15)
+            words.append({"text": heading, "x": left + width / 2, "y": top + heading_room / 2, "font": {"size": 15}})
         colours = np.vstack([_WALL, scale.rgb(table[scale.column].to_numpy())])
         for row, column in np.ndindex(len(views), len(views[0])):
             hemisphere, face = views[row][column]
             view, x, y = picture(atlas.name, hemisphere, face), left + column * WIDTH, top - row * (HEIGHT + _CAPTION)
             place = {"xref": "x", "yref": "y", "x": x, "y": y, "sizex": WIDTH, "sizey": HEIGHT, "layer": "below"}
-            figure.add_layout_image(source=_jpeg(view.painted(colours)), **place)
+            images += [place | {"source": source} for source in (view.painted(colours), view.shading)]
             caption = {"x": x + WIDTH / 2, "y": y - HEIGHT - _CAPTION / 3, "font": {"size": 12, "color": MUTED}}
-            figure.add_annotation(text=f"<b>{hemisphere.capitalize()}</b> {face}", **caption)
+            words.append(caption | {"text": f"<b>{hemisphere.capitalize()}</b> {face}"})
             region, across, down = view.centres.T
             dots.append(table.iloc[region - 1].assign(across=x + across, up=y - down))
-    return figure, pd.concat(dots), {"size": 10, "opacity": 0}
-
-
-def _jpeg(pixels: np.ndarray) -> str:
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=90)
-    return f"data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}"
+    figure.layout.images, figure.layout.annotations = images, words
+    return figure, pd.concat(dots), {"size": 10, "opacity": 0, "maxdisplayed": 1}

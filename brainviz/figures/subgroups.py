@@ -30,7 +30,8 @@ def subgroup_name(by: str, subgroup: str) -> str:
 
 def scan_counts(visits: pd.DataFrame) -> pd.DataFrame:
     """How many ``people`` of each ``sex`` have each number of ``scans``."""
-    people = visits[visits["scanned"] == 1].groupby("participant_id").agg(scans=("scanned", "sum"), sex=("sex", "max"))
+    scans = visits.loc[visits["scanned"] == 1, ["participant_id", "scanned", "sex"]].sort_values("sex")  # blank first
+    people = scans.groupby("participant_id").agg(scans=("scanned", "sum"), sex=("sex", "last"))
     return people.groupby(["scans", "sex"]).size().rename("people").reset_index()
 
 

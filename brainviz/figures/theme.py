@@ -39,6 +39,8 @@ YEO_COLOURS = {
 }
 BETWEEN_NETWORKS = "#7d8795"
 SIMULATED_MARK = "Simulated data"
+#: Beyond this, points are drawn by WebGL, and are a bitmap in a saved SVG.
+MOST_VECTOR_POINTS = 2000
 
 #: Text on a pale cell or patch, which stays dark in the dark theme.
 ON_PALE = "#18222f"

@@ -58,7 +58,7 @@ def regions_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
         chart(region_brains(regions, panels), run, "region-brains", height)
 
 
-def edges_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
+def edges_view(run: Run, panels: list[Panel], bar: Any, above: int, play: bool = False) -> None:
     with bar:
         top, fdr = controls.top_edges_count(), controls.fdr_level()
         significant = selection.significant_edges(_edges(run, panels), run.atlas.regions, panels, fdr)
@@ -67,7 +67,7 @@ def edges_view(run: Run, panels: list[Panel], bar: Any, above: int) -> None:
     height = _caveat(findings.skipped(panels) or _none_significant(significant, fdr), above)
     classes = run.manifest.classes
     title = f"Strongest edges, {classes[1]} against {classes[0]} (FDR < {fdr:g})"
-    figure = edge_brains(significant, run.atlas, panels, classes, top=top, title=title)
+    figure = edge_brains(significant, run.atlas, panels, classes, top=top, title=title, play=play)
     clicked = chart(figure, run, "edges", height, clickable=True)
     if len(drawn):
         _edge_table(drawn, run, where=True)

@@ -112,8 +112,9 @@ def _fit_title(figure: go.Figure, name: str, marked: bool) -> None:
 
 def _save_buttons(file_name: str) -> None:
     """assets/page.js does the saving, in the browser."""
+    name = escape(file_name)
     buttons = (
-        f'<button data-format="{kind.lower()}" data-name="{escape(file_name)}" aria-label="Save as {kind}">{kind}</button>'
+        f'<button data-format="{kind.lower()}" data-name="{name}" aria-label="Save as {kind}">{kind}</button>'
         for kind in ("SVG", "PNG")
     )
     st.html(f'<div class="bv-save">{"".join(buttons)}</div>')

@@ -11,9 +11,9 @@ from brainviz.figures.panels import Panel
 from brainviz.figures.performance import by_model, metric_panels
 from brainviz.runs.catalog import Entry
 from brainviz.runs.run import Run
-from brainviz.ui import findings
+from brainviz.ui import findings, links
 from brainviz.ui.charts import chart, rest_of_screen, table_button
-from brainviz.ui.picker import cached_run, known_runs
+from brainviz.ui.picker import cached_run, known_runs, link_name
 from brainviz.ui.text import caution, note
 
 _MODELS = ("sde_gnn", "logistic", "clinical")
@@ -47,9 +47,14 @@ def pick_contrasts() -> Contrasts | None:
             if key not in labels:
                 labels[key] = f"{label}, in {entry.path.parent}" if label in labels.values() else label
     by_label = {label: cohorts[key] for key, label in labels.items()}
+    names = {
+        label: link_name(min(entries.values(), key=lambda entry: entry.path)) for label, entries in by_label.items()
+    }
+    linked = links.restored("Cohort", "picker-diagnosis", names.values(), None)
     chosen = st.selectbox(
         "Cohort",
         by_label,
+        list(names.values()).index(linked) if linked else 0,
         key="picker-diagnosis",
         label_visibility="collapsed",
         placeholder="No diagnosis run yet",
@@ -58,6 +63,7 @@ def pick_contrasts() -> Contrasts | None:
     )
     if chosen is None:
         return None
+    links.share("Cohort", names[chosen], next(iter(names.values())))
     entries = by_label[chosen]
     order = sorted(entries, key=lambda pair: [SEVERITY.get(canonical(label), len(SEVERITY)) for label in pair])
     runs = {" vs ".join(pair): cached_run(entries[pair].path) for pair in order}

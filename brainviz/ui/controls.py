@@ -68,6 +68,12 @@ def some_timesteps(steps: Sequence[int], name: str = "biomarkers", start_with_al
     return list(steps) if choice == _ALL else [int(choice)]
 
 
+def timesteps_or_play(steps: Sequence[int]) -> tuple[list[int], bool]:
+    """`some_timesteps`, and whether all of them take turns in one figure."""
+    shown = some_timesteps(steps)
+    return shown, len(shown) > 1 and switch("Animate", "animate", help="One large brain that plays the timesteps.")
+
+
 def top_regions_count(regions: int) -> int:
     most = min(regions, 50)
     return _count("Top regions", f"top-regions-{most}", range(1, most + 1), min(DEFAULT_TOP_REGIONS, most))

@@ -7,7 +7,7 @@ import pandas as pd
 from brainviz.figures.comparison import MAIN, SIGNIFICANT
 from brainviz.figures.panels import GROUP_NAMES, Panel
 from brainviz.figures.performance import METRIC_NAMES, model_in_a_sentence
-from brainviz.runs.run import Manifest
+from brainviz.runs.run import Manifest, Run
 from brainviz.ui.text import Fact
 
 SIMPLE_MODELS_EXPLAINED = (
@@ -97,12 +97,15 @@ def best_by_contrast(metrics: pd.DataFrame) -> str:
     return f"SDE-GNN's AUC is {listed(clauses)}."
 
 
-def edge_adjustment(manifest: Manifest, visits: pd.DataFrame) -> str:
+def edge_adjustment(run: Run) -> str:
     """What the edge tests of a progression run adjust for."""
-    if manifest.settings.preset == "paper":
+    if run.manifest.settings.preset == "paper":
         return "As in the paper, the edge tests adjust for nothing, so age, sex, motion or site may explain an edge."
+    if not run.has("visits"):
+        return "The edge tests adjust for age, sex, motion and site, as far as the cohort had them."
+    visits = run.table("visits")
     names = {"age": "age", "sex": "sex", "mean_fd": "motion", "site": "site"}
-    known = {column: visits[column].dropna().astype(str).ne("").any() for column in names}
+    known = {column: any(pd.notna(value) and value != "" for value in visits[column].unique()) for column in names}
     have, lack = [names[column] for column in names if known[column]], [column for column in names if not known[column]]
     sentences = [f"The edge tests adjust for {listed(have)}."] if have else []
     sentences += [f"Without {listed(lack)} in visits.tsv, the tests cannot adjust for that."] if lack else []

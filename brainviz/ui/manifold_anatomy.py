@@ -13,7 +13,7 @@ from brainviz.runs.run import Run
 from brainviz.ui import controls, manifold_findings
 from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table, table_button
 from brainviz.ui.manifold_person import describe, draw_map, scan_labels, stored_map
-from brainviz.ui.text import aside, caution, note
+from brainviz.ui.text import aside, caution, left_out, note
 
 _HOW_TO_READ = {
     "deviation": "Darker regions have connections further from the template, in either direction.",
@@ -41,7 +41,8 @@ def stages_view(run: Run, bar: Any) -> None:
         f"<b>{plain(stage)}</b> <span style='color:{MUTED}'>{people[stage]:,} people</span>": rows
         for stage, rows in maps.items()
     }
-    scale = deviation_scale(measure, deviations, run.table("scan_deviations"), one_scan=False)
+    scans = run.table("scan_deviations") if measure == "change" and run.has("scan_deviations") else deviations
+    scale = deviation_scale(measure, deviations, scans, one_scan=False)
     title = f"Each stage against the {first} template ({people[first]:,} people)"
     chart(region_maps(title, headed, run.atlas, scale), run, "stage-deviations", rest_of_screen(235))
     aside(
@@ -56,6 +57,9 @@ def stages_view(run: Run, bar: Any) -> None:
 
 
 def person_view(run: Run, bar: Any) -> None:
+    if not run.has("coordinates"):
+        left_out("each person's map. For a new person's, place them on the Manifold page and click their star")
+        return
     coordinates = run.table("coordinates")
     labels = [
         f"{label} ({diagnosis})" if diagnosis else label
@@ -64,7 +68,11 @@ def person_view(run: Run, bar: Any) -> None:
     with bar:
         measure = _measure()
         start = int((coordinates["diagnosis"] == run.manifest.classes[1]).argmax())
-        scan = coordinates.iloc[st.selectbox("Person", range(len(labels)), start, labels.__getitem__, width=220)]
+        key = f"deviation-person-{hash(run.path)}"
+        place = st.selectbox(
+            "Person", range(len(labels)), start, labels.__getitem__, key=key, width=220, persist_state="session"
+        )
+        scan = coordinates.iloc[place]
         deviations = stored_map(run, scan)
         table_button(deviations, run, "scan-deviation")
     note(f"{describe(scan)} differs most by {manifold_findings.most_deviant(deviations)}.")

@@ -13,7 +13,7 @@ from brainviz.figures.theme import MUTED, plain
 from brainviz.runs.run import Run
 from brainviz.ui import controls, findings, manifold_findings
 from brainviz.ui.charts import chart, download, number, pixels, rest_of_screen, show_table, table_button
-from brainviz.ui.text import aside, caution, note, say
+from brainviz.ui.text import aside, caution, left_out, note, say
 
 _PICTURES = {"held-out": "Held out", "training": "Training"}
 _PICTURE = ["manifold", "control"]
@@ -143,15 +143,22 @@ def _pick_picture(run: Run, bar: Any) -> tuple[str, bool]:
 
 def _draw_pictures(run: Run, pictures: pd.DataFrame, training: bool, how_to_read: str) -> None:
     """``pictures`` are one preset's rows of separation.tsv, each with a ``title``."""
+    if run.has("manifolds"):
+        _draw_positions(run, pictures, training, how_to_read)
+    else:
+        left_out("the pictures of their positions")
+        download(pictures.drop(columns="title"), run, "separation", "Download AUCs")
+    _draw_variance(run, pictures)
+
+
+def _draw_positions(run: Run, pictures: pd.DataFrame, training: bool, how_to_read: str) -> None:
     keys = pictures[[*_PICTURE, "preset"]]
-    positions, variance = (run.table(name).merge(keys) for name in ("manifolds", "variance"))
-    panels, variances = {}, {}
+    positions, panels = run.table("manifolds").merge(keys), {}
     for picture in pictures.itertuples():
         own = (picture.manifold, picture.control)
         auc = picture.auc_training if training else picture.auc
         detail = f"<span style='font-size:13px;color:{MUTED}'>AUC of PC1 {auc:.2f}</span>"
         panels[f"<b>{plain(picture.title)}</b><br>{detail}"] = positions.groupby(_PICTURE).get_group(own)
-        variances[picture.title] = variance.groupby(_PICTURE).get_group(own)
     title = f"{picture_name(training)}, {keys['preset'].iloc[0]} preset"
     chart(manifold_row(title, panels, list(run.table("stages")["stage"].unique()), training), run, "pictures", _HEIGHT)
     aside(how_to_read)
@@ -159,6 +166,13 @@ def _draw_pictures(run: Run, pictures: pd.DataFrame, training: bool, how_to_read
         download(positions, run, "pictures", "Download positions")
         download(pictures.drop(columns="title"), run, "separation", "Download AUCs")
 
+
+def _draw_variance(run: Run, pictures: pd.DataFrame) -> None:
+    variance = run.table("variance").merge(pictures[[*_PICTURE, "preset"]])
+    groups = variance.groupby(_PICTURE)
+    variances = {
+        picture.title: groups.get_group((picture.manifold, picture.control)) for picture in pictures.itertuples()
+    }
     st.header("Are two dimensions enough?", anchor=False)
     left, right = st.columns((1.5, 1), gap="medium")
     with left:

@@ -13,7 +13,7 @@ from brainviz.ui import manifold_findings
 from brainviz.ui.charts import chart, download, number, pixels, show_table
 from brainviz.ui.frame import DISCLAIMER
 from brainviz.ui.projection import MAP, UNCERTAINTY, draw_chances, probability_columns, result_sentence
-from brainviz.ui.text import aside, note, say
+from brainviz.ui.text import aside, left_out, note, say
 
 _SEXES = {"F": "female", "M": "male"}
 _SAME_PLACE = 1e-3
@@ -22,8 +22,8 @@ _SAME_PLACE = 1e-3
 def scan_labels(scans: pd.DataFrame) -> list[str]:
     """Each row's person, with the month for those who have several scans."""
     several = scans["participant_id"].duplicated(keep=False)
-    months = scans["months"].map(", month {:g}".format).where(several, "")
-    return list(scans["participant_id"] + months)
+    rows = zip(scans["participant_id"].tolist(), scans["months"].tolist(), several.tolist(), strict=True)
+    return [f"{person}, month {month:g}" if dated else person for person, month, dated in rows]
 
 
 def find_scan(coordinates: pd.DataFrame, new: pd.DataFrame | None) -> int | None:
@@ -33,6 +33,8 @@ def find_scan(coordinates: pd.DataFrame, new: pd.DataFrame | None) -> int | None
         st.session_state["found-scan"], st.session_state["find-scan"] = st.session_state["find-scan"], None
 
     labels = scan_labels(coordinates) + ([] if new is None else [f"{label} (new)" for label in scan_labels(new)])
+    if not labels:
+        return None
     st.selectbox(
         "Find a person",
         range(len(labels)),
@@ -64,9 +66,18 @@ def describe(scan: pd.Series) -> str:
 
 
 def draw_map(run: Run, deviations: pd.DataFrame, measure: str, height: str) -> None:
-    scale = deviation_scale(measure, run.table("deviations"), run.table("scan_deviations"), one_scan=True)
+    scans = run.table("scan_deviations") if run.has("scan_deviations") else deviations
+    scale = deviation_scale(measure, run.table("deviations"), scans, one_scan=True)
     title = f"This scan against the {run.manifest.classes[0]} template"
     chart(region_maps(title, {"": deviations}, run.atlas, scale), run, "scan-deviation", height)
+
+
+def _neighbours(run: Run, scan: pd.Series, new: bool) -> pd.DataFrame:
+    coordinates, themself = run.table("coordinates"), scan["participant_id"]
+    if new:  # whose ID says nothing: a scan from the run's own cohort is known by landing on itself
+        nearest = nearest_people(coordinates, scan["pc1"], scan["pc2"]).iloc[0]
+        themself = nearest["participant_id"] if nearest["distance"] < _SAME_PLACE else None
+    return nearest_people(coordinates, scan["pc1"], scan["pc2"], exclude=themself)
 
 
 @st.dialog("One scan", width="large")
@@ -88,25 +99,25 @@ def scan_details(run: Run, scans: pd.DataFrame, place: int) -> None:
         return
 
     deviations = pd.DataFrame(scan[MAP]) if new else stored_map(run, scan)
-    coordinates, themself = run.table("coordinates"), scan["participant_id"]
-    if new:  # whose ID says nothing: a scan from the run's own cohort is known by landing on itself
-        nearest = nearest_people(coordinates, scan["pc1"], scan["pc2"]).iloc[0]
-        themself = nearest["participant_id"] if nearest["distance"] < _SAME_PLACE else None
-    neighbours = nearest_people(coordinates, scan["pc1"], scan["pc2"], exclude=themself)
+    neighbours = _neighbours(run, scan, new) if run.has("coordinates") else None
     left, right = st.columns((1, 1.15), gap="medium")
     with left:
         draw_chances(run, scan, "scan-stage")
-        st.header("Nearest people", anchor=False)
-        columns: dict[str, Any] = {"participant_id": "Person", "diagnosis": "Diagnosis"}
-        columns |= {"age": number("Age", "%.0f"), "mmse": number("MMSE", "%.0f"), "distance": number("Distance")}
-        known = {column: title for column, title in columns.items() if neighbours[column].notna().any()}
-        show_table(neighbours, known, row_height=28)
+        if neighbours is None:
+            left_out("the nearest people")
+        else:
+            st.header("Nearest people", anchor=False)
+            columns: dict[str, Any] = {"participant_id": "Person", "diagnosis": "Diagnosis"}
+            columns |= {"age": number("Age", "%.0f"), "mmse": number("MMSE", "%.0f"), "distance": number("Distance")}
+            known = {column: title for column, title in columns.items() if neighbours[column].notna().any()}
+            show_table(neighbours, known, row_height=28)
     with right:
         draw_map(run, deviations, "deviation", pixels(385))
         aside(f"Darker regions deviate more. Most of all: {manifold_findings.most_deviant(deviations)}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         download(theirs, run, "scan-stage", "Stage")
-        download(neighbours, run, "scan-neighbours", "Neighbours")
+        if neighbours is not None:
+            download(neighbours, run, "scan-neighbours", "Neighbours")
         download(deviations, run, "scan-deviation", "Regions")
         aside(DISCLAIMER)
     if new:

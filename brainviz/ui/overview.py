@@ -15,18 +15,18 @@ from brainviz.ui import findings
 from brainviz.ui.biomarkers import panels_of
 from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
 from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
-from brainviz.ui.frame import go_to_run, is_offered, page_file
+from brainviz.ui.frame import go_to_run, link
 from brainviz.ui.kinds import KINDS
+from brainviz.ui.manifold_scans import scans_of
 from brainviz.ui.picker import known_runs, load_run, pick_run
-from brainviz.ui.text import aside, note, problem
+from brainviz.ui.text import aside, left_out, note, problem
 
 
-def way_in(page: str, label: str, icon: str, text: str) -> None:
-    if not is_offered(page):
-        return
+def way_in(who: str, page: str, label: str, icon: str, text: str) -> None:
+    """A card that leads one kind of user to their page."""
     with st.container(key=f"way-{page}", height="stretch"):
-        st.page_link(page_file(page), label=label, icon=icon)
-        aside(text)
+        link(page, label, icon)
+        aside(f"For {who}: {text}")
 
 
 def ways_to_named_runs() -> None:
@@ -54,7 +54,8 @@ def run_at_a_glance(kind: RunKind) -> Run | None:
         title = f"Connections that differ at timestep {first[0].timesteps}"
         figure = edge_brains(edges, run.atlas, first, classes, top=DEFAULT_TOP_EDGES, title=title, inset=True)
     else:
-        figure = manifold_map(run.table("coordinates"), list(run.table("stages")["stage"]))
+        scans, stages = scans_of(run), run.table("stages")
+        figure = manifold_map(scans, list(stages["stage"]), gaussians=stages if scans.empty else None)
     chart(figure, run, f"glance-{kind}", rest_of_screen(425, least=280))
     delong = run.table("delong") if kind == "progression" else None
     aside(findings.headline(run.table("metrics"), MAIN_MODELS[kind], classes, delong))
@@ -63,14 +64,17 @@ def run_at_a_glance(kind: RunKind) -> Run | None:
 
 def cohort_section(run: Run) -> None:
     """The cohort table with its group tests, who was left out, and the run's notes."""
-    kind, table, excluded = run.manifest.kind, run.table("cohort"), run.table("excluded")
+    kind, table = run.manifest.kind, run.table("cohort")
     aside(findings.provenance(run.manifest))
     groups = {f"group-{index}": group for index, group in enumerate(table["group"].unique())}
     columns = {"measure": "Measure", **groups, "test": "Test", "statistic": number("Statistic"), "p": "p"}
     show_table(_side_by_side(table, groups), columns, height="content")
     download(table, run, f"{kind}-cohort")
     run_notes(run)
-    if excluded.empty:
+    if not run.has("excluded"):
+        left_out("the list of people who were not used")
+        return
+    if (excluded := run.table("excluded")).empty:
         aside("Nobody was left out.")
         return
     with st.expander(f"People left out ({len(excluded):,})"):

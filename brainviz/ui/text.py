@@ -33,6 +33,11 @@ def problem(text: str) -> None:
     _callout(text, "problem", "alert")
 
 
+def left_out(what: str) -> None:
+    """Say what a page cannot show of an export."""
+    note(f"This run is an export, which holds no participant's rows. That leaves out {what}.")
+
+
 def facts(items: Iterable[Fact]) -> None:
     """A row of large numbers."""
     tiles = (

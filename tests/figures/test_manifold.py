@@ -41,7 +41,7 @@ def test_a_path_joins_one_persons_scans_in_order(scans):
 @pytest.mark.parametrize("colour", ["diagnosis", "stage", "sex", "mmse"])
 def test_every_scan_is_drawn_once_and_a_click_names_its_row(scans, colour):
     new = pd.DataFrame({"participant_id": ["x", "y"], "pc1": [np.nan, 9], "pc2": 0.0, "stage": ""})
-    traces = [trace for trace in manifold_map(scans, STAGES, new, colour=colour).data if trace.customdata]
+    traces = [trace for trace in manifold_map(scans, STAGES, new, colour=colour).data if trace.customdata is not None]
     points = [(row, x) for trace in traces for (row,), x in zip(trace.customdata, trace.x, strict=True)]
     assert sorted(points) == [*enumerate(scans["pc1"]), (6, 9)]
 

@@ -39,8 +39,8 @@ def test_each_view_shows_its_own_hemisphere_the_right_way_round(destrieux, hemis
 def test_a_regions_colour_and_its_hover_are_in_the_same_place(destrieux):
     figure = region_maps("", {"": only(destrieux, "Right precuneus")}, destrieux, SCALE)
     dots = figure.data[-1]
-    right_medial = figure.layout.images[3]
-    pixels = np.array(Image.open(BytesIO(b64decode(right_medial.source.split(",")[1]))))
+    right_medial = figure.layout.images[6]  # each view is its colours, then its shading
+    pixels = np.array(Image.open(BytesIO(b64decode(right_medial.source.split(",")[1]))).convert("RGB"))
     dark = [
         hover.split("</b>")[0]
         for x, y, hover in zip(dots.x, dots.y, dots.hovertext, strict=True)

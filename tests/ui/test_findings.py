@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -63,5 +65,5 @@ def test_the_paired_test_outranks_the_interval(p, expected):
 
 def test_only_the_confounds_that_a_cohort_has_are_said_to_be_adjusted_for(progression_run):
     visits = progression_run.table("visits").assign(site="", mean_fd=float("nan"))
-    text = findings.edge_adjustment(progression_run.manifest, visits)
+    text = findings.edge_adjustment(replace(progression_run, _tables={"visits": visits}))
     assert text.startswith("The edge tests adjust for age and sex. Without mean_fd and site")

@@ -15,11 +15,25 @@
     new URL(address, location).pathname === location.pathname
       ? history.replaceState(state, title, address) : push(state, title, address);
 
+  // Streamlit draws each figure at a default size, then measures its box and draws it again. Given the size at once,
+  // Plotly has nothing to do the second time. Streamlit loads Plotly with the first figure.
+  const drawOnce = plotly => {
+    const react = plotly.react;
+    plotly.react = (plot, figure) => {
+      const {width, height} = plot.closest(".stPlotlyChart")?.getBoundingClientRect() ?? {};
+      const sized = figure.layout.width === undefined && width > 150 && height > 10;
+      return react(plot, sized ? {...figure, layout: {...figure.layout, width, height}} : figure);
+    };
+    Object.defineProperty(window, "Plotly", {value: plotly, writable: true, configurable: true});
+  };
+  if (window.Plotly) drawOnce(Plotly);
+  else Object.defineProperty(window, "Plotly", {set: drawOnce, configurable: true});
+
   // The page's font is not in the file, so the figure is laid out afresh in one that every machine has, and is wider.
   const save = ({format, name}, plot) => {
     const layout = JSON.parse(JSON.stringify(plot.layout));
     layout.font = {...layout.font, family: "Arial, Helvetica, sans-serif"};
-    layout.updatemenus = [];
+    layout.updatemenus = layout.sliders = [];
     const width = Math.round(Math.max(1.15 * plot.clientWidth, 640)), height = Math.round(1.1 * plot.clientHeight);
     Plotly.downloadImage({data: plot.data, layout}, {format, filename: name, width, height, scale: format === "png" ? 3 : 1});
   };
