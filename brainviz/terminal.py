@@ -53,12 +53,16 @@ def progress_bars() -> Iterator["Reporter"]:
 
 
 def show_cohort(cohort: "Cohort") -> None:
-    from brainviz.cohort.summary import describe
+    from brainviz.cohort.summary import describe, describe_quality, outcome_flow
 
-    say(describe(cohort))
-    counts = cohort.visits.diagnosis[list(cohort.scans)].replace("", "none").value_counts()
-    say("Scans by diagnosis: " + ", ".join(f"{label} {count:,}" for label, count in counts.items()) + ".")
+    say("\n".join([describe(cohort), *describe_quality(cohort)]))
+    flow, outcomes = outcome_flow(cohort)
+    known, *classes = (f"{row.step}: {row.people:,}" for row in flow.itertuples())
+    say(f"{known} people{' (' + ', '.join(classes) + ')' if classes else ''}.")
     _show_notes(cohort.notes)
+    _show_notes(
+        [f"{count:,} cannot train a model. {why}" for why, count in outcomes.reason.value_counts().items() if why]
+    )
 
 
 def show_run(run: "Run") -> None:

@@ -72,7 +72,7 @@ def contrast_outcomes(cohort: Cohort, contrast: tuple[str, str]) -> Outcomes:
 def scans_before_progression(cohort: Cohort) -> pd.DataFrame:
     """The visits with a scan that no diagnosis marks as too late for a forecast. People need no diagnosis at all."""
     visits = cohort.visits
-    level = visits.diagnosis.map(canonical).map(SEVERITY).mask(_days_off(visits, "diagnosis") != 0)
+    level = visits.diagnosis.map(canonical).map(SEVERITY).mask(days_off(visits, "diagnosis") != 0)
     person = visits.participant_id
     first = level.groupby(person).transform("first")
     if cohort.rules.reverters == "stable":
@@ -103,7 +103,7 @@ def _labels(cohort: Cohort) -> str:
     return ", ".join(labels[:8]) + (", …" if len(labels) > 8 else "") if labels else "no diagnoses"
 
 
-def _days_off(visits: pd.DataFrame, column: str) -> pd.Series:
+def days_off(visits: pd.DataFrame, column: str) -> pd.Series:
     """Days from each visit to the one that its ``column`` was borrowed from; 0 where the value is its own."""
     return visits.get(BORROWED[column], pd.Series(0.0, index=visits.index)).fillna(0.0)
 
@@ -112,7 +112,7 @@ def _as_known_then(cohort: Cohort) -> pd.DataFrame:
     """The visits as a forecast may see them: a value borrowed from a later day gives way to the last one before."""
     visits = cohort.visits.copy()
     for column in BORROWED:
-        days = _days_off(visits, column)
+        days = days_off(visits, column)
         if (days > 0).any():
             own = visits[[column, "months"]].where((days == 0) & visits[column].notna() & (visits[column] != ""))
             last = own.groupby(visits.participant_id).ffill()
@@ -160,7 +160,7 @@ def _outcomes(
     """Apply ``rule`` to each person. ``shown`` is the cohort's visits as the model may see them."""
     visits = cohort.visits
     months, diagnosis = visits.months.to_numpy(), visits.diagnosis.map(canonical).to_numpy()
-    scanned, borrowed = visits.index.isin(cohort.scans), _days_off(visits, "diagnosis").to_numpy() != 0
+    scanned, borrowed = visits.index.isin(cohort.scans), days_off(visits, "diagnosis").to_numpy() != 0
     label, end, excluded = np.full(len(visits), -1), np.full(len(visits), np.nan), []
     for person, rows in visits.groupby("participant_id", sort=False).indices.items():
         history = _History(months[rows], diagnosis[rows], scanned[rows], borrowed[rows])

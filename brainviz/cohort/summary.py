@@ -1,4 +1,4 @@
-"""A cohort in a sentence, and its groups side by side."""
+"""A cohort in a few sentences, the flow of its people, and its groups side by side."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from brainviz.cohort.cohort import Cohort
+from brainviz.cohort.cohort import Cohort, Kind
+from brainviz.cohort.diagnoses import SEVERITY, canonical
+from brainviz.cohort.outcomes import days_off, progression_outcomes
 
 _MEASURES = {
     "age": ("Age", 1),
@@ -26,6 +28,67 @@ def describe(cohort: Cohort) -> str:
         f"{len(cohort.visits):,} visits and {len(cohort.scans):,} {cohort.kind} scans "
         f"of {len(cohort.atlas)} regions ({cohort.atlas.name})."
     )
+
+
+def describe_quality(cohort: Cohort) -> list[str]:
+    """Sentences on the cohort's diagnoses, its timeline and the quality of its scans."""
+    visits = cohort.visits
+    counts = visits.diagnosis[list(cohort.scans)].replace("", "none").value_counts()
+    sentences = ["Scans by diagnosis: " + ", ".join(f"{label} {count:,}" for label, count in counts.items()) + "."]
+    if visits.months.any():
+        person = visits.participant_id
+        scans, months = person[list(cohort.scans)].value_counts(), visits.months.groupby(person).max()
+        sentences.append(f"Scans a person: {_spread(scans)}. Months of follow-up: {_spread(months)}.")
+    quality = scan_quality([scan for row, scan in cohort.scans.items() if row not in cohort.matrices], cohort.kind)
+    measures = {
+        "Usable frames": quality.frames - quality.censored,
+        "Censored frames": quality.censored,
+        "Missing regions": quality.missing_regions,
+        "Density (%)": 100 * quality.density,
+    }
+    said = [f"{name}: {_spread(values)}." for name, values in measures.items() if values.notna().any()]
+    return [*sentences, " ".join(said)] if said else sentences
+
+
+def scan_quality(scans: Sequence[np.ndarray | None], kind: Kind) -> pd.DataFrame:
+    """Each scan's ``frames``, those ``censored``, its ``missing_regions`` and ``density``; NaN where it has none."""
+
+    def measure(scan: np.ndarray | None) -> tuple[float, float, float, float]:
+        if scan is None:
+            return np.nan, np.nan, np.nan, np.nan
+        if kind == "structural":
+            return np.nan, np.nan, (~scan.any(axis=0)).sum(), np.count_nonzero(scan) / (scan.size - len(scan))
+        blank = np.isnan(scan)
+        return len(scan), blank.all(axis=1).sum(), blank.all(axis=0).sum(), np.nan
+
+    return pd.DataFrame(map(measure, scans), columns=["frames", "censored", "missing_regions", "density"], dtype=float)
+
+
+def outcome_flow(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The ``people`` and ``scans`` at each ``step`` toward training, and each person's ``outcome`` or the ``reason``.
+
+    The outcome is progression where fMRI has later standard diagnoses, and else the diagnosis at the last scan.
+    """
+    scans = cohort.visits.loc[list(cohort.scans)]
+    standard = cohort.visits.diagnosis.map(canonical).isin(SEVERITY) & (days_off(cohort.visits, "diagnosis") == 0)
+    if cohort.kind == "functional" and cohort.visits.participant_id[standard].duplicated().any():
+        outcomes = progression_outcomes(cohort)
+        known = outcomes.scans.assign(outcome=outcomes.scans.label.map({0: "Stable", 1: "Progressive"}))
+        step, order, excluded = "With a known outcome", ["Stable", "Progressive"], outcomes.excluded
+    else:
+        scans = scans.assign(outcome=scans.diagnosis.groupby(scans.participant_id).transform("last"))
+        known, step = scans[scans.outcome != ""], "With a diagnosis"
+        order = sorted(known.outcome.value_counts().index[:8], key=lambda label: SEVERITY.get(canonical(label), 3))
+        excluded = scans.loc[scans.outcome == "", ["participant_id"]].assign(reason="No diagnosis at the last scan.")
+    steps = [(step, known), *((name, known[known.outcome == name]) for name in order)]
+    flow = [(name, rows.participant_id.nunique(), len(rows)) for name, rows in steps]
+    people = pd.concat([known[["participant_id", "outcome"]].assign(reason=""), excluded.assign(outcome="")])
+    return pd.DataFrame(flow, columns=["step", "people", "scans"]), people.drop_duplicates(ignore_index=True)
+
+
+def _spread(values: pd.Series) -> str:
+    low, middle, high = (f"{value:,.0f}" for value in values.quantile([0, 0.5, 1]))
+    return low if low == high else f"median {middle} ({low} to {high})"
 
 
 def group_table(scans: pd.DataFrame, group: pd.Series, order: Sequence[str]) -> pd.DataFrame:

@@ -1,0 +1,95 @@
+"""The top of the Data page: where the scans and the tables come from, and their dry run."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from brainviz.cohort.clinical import TableFile
+from brainviz.cohort.clinical.sheets import SUFFIXES
+from brainviz.cohort.importing import DryRun, preview_import
+from brainviz.cohort.importing.archives import Uploads
+from brainviz.cohort.importing.example import EXAMPLE, TEMPLATE, example_zip
+from brainviz.errors import InputError
+from brainviz.ui.text import note
+
+_STATE = "import"
+_FILES, _FOLDER, _NAMED, _EXAMPLE = "Files or a zip", "Upload a folder", "A folder on this machine", "Try an example"
+#: What a folder's upload takes along, so that its images stay behind.
+_TYPES = ("tsv", "csv", "txt", "1d", "npy", "mat", "nii", "gii", "netts", "netcc", "json", "xlsx")
+
+
+@dataclass
+class Import:
+    """One visitor's import: ``inputs`` names what was given, and ``choices`` are arguments of `preview_import`."""
+
+    inputs: tuple[str, ...]
+    choices: dict[str, Any] = field(default_factory=dict)
+    dry_run: DryRun | None = None
+    #: Counts the dry runs, so that each one's widgets start from what it used.
+    turn: int = 0
+
+
+def offer_downloads() -> None:
+    with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+        for label, data, name in (("Template", TEMPLATE, "visits.csv"), ("Example cohort", example_zip, EXAMPLE)):
+            st.download_button(label, data, name, on_click="ignore", icon=":material/download:", key=f"get-{name}")
+
+
+def current_import() -> Import | None:
+    """Draw the inputs, and return their import with its dry run made. None until there are scans."""
+    way = st.segmented_control(
+        "Scans", (_FILES, _FOLDER, _NAMED, _EXAMPLE), default=_FILES, required=True, label_visibility="collapsed"
+    )
+    files: list[UploadedFile] = []
+    tables: list[UploadedFile] = []
+    folder = ""
+    if way == _EXAMPLE:
+        note("These people are simulated. Download the example cohort above to see what its files look like.")
+    else:
+        left, right = st.columns(2, gap="medium")
+        if way == _NAMED:
+            folder = left.text_input("Folder or zip with the scans", placeholder="/data/study/xcp_d").strip(" \"'")
+        elif way == _FOLDER:
+            files = left.file_uploader("Folder with the scans", _TYPES, accept_multiple_files="directory")
+        else:
+            files = left.file_uploader("Scans, or a zip of their folder", accept_multiple_files=True)
+        tables = right.file_uploader("Clinical tables, unless they are among the scans", SUFFIXES, True)
+        if not (files or folder):
+            forget_import()
+            return None
+
+    inputs = (way, folder, *(file.file_id for file in (*files, *tables)))
+    state: Import | None = st.session_state.get(_STATE)
+    if state is None or state.inputs != inputs:
+        choices = {name: choice for name, choice in state.choices.items() if name == "rules"} if state else {}
+        state = st.session_state[_STATE] = Import(inputs, choices, turn=state.turn if state else 0)
+    if state.dry_run is None:
+        bar = st.progress(0.0, "Looking for scans")
+        source = {EXAMPLE: io.BytesIO(example_zip())} if way == _EXAMPLE else Path(folder) if folder else _named(files)
+
+        def advance(done: int, total: int) -> None:
+            if done % max(1, total // 50) == 0:
+                bar.progress(done / total, f"Reading scan {done:,} of {total:,}")
+
+        clinical = [TableFile(table.name, table.getvalue()) for table in tables]
+        state.dry_run, state.turn = preview_import(source, clinical, progress=advance, **state.choices), state.turn + 1
+        bar.empty()
+    return state
+
+
+def forget_import() -> None:
+    """Let go of the scans that the dry run holds."""
+    st.session_state.pop(_STATE, None)
+
+
+def _named(files: Sequence[UploadedFile]) -> Uploads:
+    name, count = Counter(file.name for file in files).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} of the files are called {name}. Upload their folder, or a zip of it.")
+    return {file.name: file for file in files}
