@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from brainviz.ui.frame import is_offered, page_file, show_page, show_unexpected
 from brainviz.ui.guard import Gate, lock_down
+from brainviz.ui.standalone import ROUTES
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
 PAGES = {
@@ -20,6 +21,7 @@ PAGES = {
         ("regions", "Regions", "neurology"),
         ("connections", "Connections", "hub"),
         ("networks", "Networks", "grid_on"),
+        ("brain", "Brain in 3-D", "3d_rotation"),
         ("sex", "Sex differences", "wc"),
         ("diagnosis", "Diagnosis", "stethoscope"),
         ("clinical", "Clinical measures", "labs"),
@@ -52,4 +54,4 @@ def main() -> None:
 
 
 # Without st.App, a link that is the server's first request would run its script in pages/ alone.
-app = st.App(main, lifespan=lock_down, middleware=[Middleware(Gate)], on_script_error=show_unexpected)
+app = st.App(main, lifespan=lock_down, routes=ROUTES, middleware=[Middleware(Gate)], on_script_error=show_unexpected)

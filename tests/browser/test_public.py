@@ -1,0 +1,23 @@
+"""A server in the mode that --host gives it, though on loopback."""
+
+import pytest
+from playwright.sync_api import expect
+
+from brainviz.hosting import HOST_VARIABLE
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _public():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(HOST_VARIABLE, "127.0.0.1")
+        yield
+
+
+@pytest.mark.parametrize("name", ["data", "train", "runs"])
+def test_a_link_to_a_page_of_this_machine_leads_nowhere(dashboard, name):
+    page = dashboard.page
+    page.goto(f"{dashboard.url}/{name}")
+    expect(page.get_by_role("dialog")).to_contain_text("Page not found")
+    expect(page).to_have_title("Overview · brainviz")
+    expect(page.get_by_test_id("stSidebarNav")).to_contain_text("For researchers")
+    expect(page.locator("a[href$='/data'], a[href$='/train'], a[href$='/runs']")).to_have_count(0)
