@@ -23,12 +23,12 @@ import brainviz
 from brainviz import paths
 from brainviz.cohort.outcomes import progression_outcomes
 from brainviz.cohort.simulate import simulate_people
-from brainviz.progression.predict import score_histories
+from brainviz.progression.predict import history_of
 from brainviz.progression.risk import horizons, risk_at
 from brainviz.progression.risk.apply import supported_years
 from brainviz.progression.risk.fit import follow_up_of
 from brainviz.progression.risk.tables import risk_tables
-from brainviz.runs.devices import one_thread
+from brainviz.progression.scoring import score_histories
 from brainviz.stats.survival import censoring_weights, kaplan_meier
 from brainviz.stats.survival_metrics import accuracy, calibration_slope
 
@@ -45,30 +45,32 @@ points = pd.read_csv(sys.argv[1])
 points["score"], points["scans"] = np.log(points.probability / (1 - points.probability)), points.timesteps - 1
 points["event"], points["time"] = (points.label == 1) & (points.follow_up <= 60), points.follow_up.clip(upper=60)
 columns = ["score", "scans", "time", "event", "participant_id"]
-fit = lambda rows, **options: CoxPHFitter().fit(rows, "time", "event", **options)
+held = lambda rows, by: rows.assign(score=rows.score.clip(*by.score.quantile([0.01, 0.99])))
+fit = lambda rows, **options: CoxPHFitter().fit(held(rows, rows), "time", "event", **options)
 everyone = fit(points[columns], cluster_col="participant_id")
 out = {**everyone.params_, **everyone.standard_errors_.add_prefix("se_")}
 rates = KaplanMeierFitter().fit(points.follow_up, points.label)
 out |= {f"base_rate_{years}y": 1 - rates.predict(12 * years) for years in (1, 3, 5)}
 for fold, own in points.groupby("fold"):
-    survival = fit(points.loc[points.fold != fold, columns[:4]]).predict_survival_function(own)
+    others = points.loc[points.fold != fold, columns[:4]]
+    survival = fit(others).predict_survival_function(held(own, others))
     for years in (1, 3, 5):
         points.loc[own.index, f"risk_{years}y"] = 1 - survival.loc[: 12 * years].iloc[-1]
 points.assign(**{f"all_{name}": value for name, value in out.items()}).to_csv(sys.stdout, index=False)
 """
 
 
-@one_thread()
 def fresh_points(run: brainviz.Run, people: int, seed: int) -> pd.DataFrame:
     """Every starting point of new people from the run's own simulation, with the probability that it gives them."""
     simulation = brainviz.Simulation(**(run.manifest.simulation or {}) | {"subjects": people, "seed": seed})
-    parts = []
+    most, parts = max(run.manifest.settings.timesteps or ()), []
     for start in range(0, people, _PEOPLE_AT_ONCE):
         cohort = simulate_people(simulation, range(start, min(start + _PEOPLE_AT_ONCE, people)))
         scans = progression_outcomes(cohort).scans
-        scans = scans[scans.timestep <= max(run.manifest.settings.timesteps or ())]
-        points = scans[scans.follow_up > 0].assign(timesteps=scans.timestep, fold=0)
-        parts.append(points.assign(probability=score_histories(run, cohort, scans, points)))
+        points = scans[(scans.timestep <= most) & (scans.follow_up > 0)].assign(timesteps=scans.timestep, fold=0)
+        by_person = points.groupby("participant_id", sort=False)
+        histories = [history_of(cohort, own, most, own.timestep.tolist()) for _, own in by_person]
+        parts.append(points.assign(probability=score_histories(run, histories)))
     return pd.concat(parts, ignore_index=True)
 
 

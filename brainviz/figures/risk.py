@@ -51,7 +51,7 @@ def risk_group_curves(groups: pd.DataFrame, years: int) -> go.Figure:
     """Kaplan-Meier curves above the numbers at risk, from one horizon's rows of risk_groups.tsv."""
     count, longest = groups["risk_group"].nunique(), groups["months"].max() / 12
     figure = new_figure(
-        "Progression by risk group",
+        "Progression by thirds of risk" if count == 3 else "Progression by risk group",
         xaxis={"title": "Years after the scan", "dtick": 1, "range": (0, longest)},
         yaxis={"title": "Progressed, with 95% band", "tickformat": ".0%", "rangemode": "tozero", "automargin": False},
         margin={"l": 84, "r": 22, "b": 56 + _ROW_PIXELS * count},
@@ -73,10 +73,9 @@ def risk_group_curves(groups: pd.DataFrame, years: int) -> go.Figure:
         edge = steps | {"line": {"width": 0, "shape": "hv"}, "hoverinfo": "skip", "showlegend": False}
         figure.add_scatter(y=known["ci_low"], **edge)
         figure.add_scatter(y=known["ci_high"], fill="tonexty", fillcolor=translucent(colour, 0.14), **edge)
-        limits = f"{percent(own['lowest'].iloc[0])} to {percent(own['highest'].iloc[0])}"
         figure.add_scatter(
             y=known["observed"],
-            name=f"{name}: {years}-year risk {limits}",
+            name=f"{name}: {percent(own['predicted'].iloc[0])} predicted by {span(years)}",
             line={"color": colour, "width": 2.5, "shape": "hv"},
             hovertemplate=f"<b>{name}</b><br>%{{y:.1%}} by %{{x:.1f}} years<extra></extra>",
             **steps,

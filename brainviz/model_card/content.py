@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+import pandas as pd
+
 from brainviz.figures.forest import with_interval
 from brainviz.model_card import results
-from brainviz.model_card.parts import Block, Card, Section
+from brainviz.model_card.parts import Block, Card, Section, Table
 from brainviz.prediction import doubt
 from brainviz.progression.risk.apply import horizons, supported_years
 from brainviz.progression.risk.wording import span
@@ -13,8 +15,8 @@ from brainviz.runs.run import Manifest, Run
 Task = Literal["progression", "contrast", "stages"]
 
 _SIMULATED = (
-    "It learned from simulated data. Its figures show that the method finds what was planted. They are no evidence "
-    "about the disease, and it says nothing about a real person."
+    "It learned from simulated data. Its figures show how well the method finds what was planted. They are no "
+    "evidence about the disease, and it says nothing about a real person."
 )
 _FILLS = {"sde": "a latent SDE", "mean": "the mean", "rnn": "a recurrent network", "brainode": "BrainODE"}
 
@@ -62,7 +64,8 @@ def _purpose(manifest: Manifest) -> str:
 
 
 def _headline(run: Run) -> str:
-    aucs = results.main_rows(results.default_metrics(run)).query("metric == 'auc'")
+    every_model = results.default_metrics(run).query("metric == 'auc'")
+    aucs = results.main_rows(every_model)
     if "tested_on" in aucs and (aucs.trained_on != aucs.tested_on).any():
         aucs = aucs[aucs.trained_on != aucs.tested_on]
     if aucs.empty:
@@ -71,7 +74,10 @@ def _headline(run: Run) -> str:
     scope = f" for {first.task}" if "task" in aucs else f" on {first.tested_on}" if "tested_on" in aucs else ""
     scans = "one scan" if first.timesteps == 1 else f"{first.timesteps} scans"
     auc = with_interval(first.value, first.ci_low, first.ci_high)
-    return f"With {scans}, its held-out AUC{scope} is {auc}, in {first.people:,} people."
+    headline = f"With {scans}, its held-out AUC{scope} is {auc}, in {first.people:,} people."
+    alike = every_model.filter(items=["task", "timesteps"])
+    clinical = every_model.value[(every_model.model == "clinical") & (alike == first[alike.columns]).all(axis=1)]
+    return headline + "".join(f" Clinical measures alone, with no scan, reach {value:.2f}." for value in clinical)
 
 
 def _use(manifest: Manifest) -> dict[str, str]:
@@ -102,7 +108,7 @@ def _outcome(run: Run) -> dict[str, str]:
         return {"Outcome": outcome, "Horizon": "None: the score is no risk by a date."}
     horizon = "None: this run ranks people, over however long each was followed."
     if run.has("risk_horizons"):
-        spans = ", ".join(map(span, supported_years(horizons(run))))
+        spans = " or ".join(map(span, supported_years(horizons(run))))
         horizon = (
             f"Within {spans} of a scan. Each scan before progression is a starting point, and a person who does not "
             "progress is censored at their last diagnosis."
@@ -113,22 +119,22 @@ def _outcome(run: Run) -> dict[str, str]:
     return {"Outcome": f"{outcome} It is dated at the visit that records it.", "Horizon": horizon}
 
 
-def _rules(manifest: Manifest) -> dict[str, str]:
-    if _task(manifest) != "progression":
-        return {}
-    rules, fields = manifest.outcome_rules, type(manifest.outcome_rules).model_fields
-    return {
-        fields[name].title
-        or name: f"{f'{value:g}' if isinstance(value, float) else value}. {fields[name].description or ''}"
-        for name, value in rules
-    }
+def _rules(manifest: Manifest) -> Block:
+    fields = type(manifest.outcome_rules).model_fields
+    rows = [
+        (fields[name].title or name, f"{value:g}" if isinstance(value, float) else str(value), fields[name].description)
+        for name, value in manifest.outcome_rules
+    ]
+    cells = pd.DataFrame(rows, columns=["Rule", "In this run", "Meaning"]).fillna("")
+    return Table("Rules that turned diagnoses into outcomes", cells)
 
 
 def _data(run: Run) -> list[Block]:
     manifest = run.manifest
     scans = "Structural connectivity matrices" if _task(manifest) == "stages" else "Resting fMRI time series"
+    unmarked = manifest.simulated and "simulated" not in manifest.cohort.casefold()
     source = {
-        "Source": f"{manifest.cohort}{' (simulated)' * manifest.simulated}.",
+        "Source": f"{manifest.cohort}{' (simulated)' * unmarked}.",
         "Predictors": f"{scans} of {len(run.atlas)} regions ({manifest.atlas})"
         + ("." if _task(manifest) == "stages" else ", and the time between scans.")
         + " The model sees no age, sex, cognitive test or amyloid.",

@@ -3,9 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from statsmodels.duration.hazard_regression import PHReg
 
 from brainviz.stats.survival import FollowUp, Steps, ratio
+
+#: A prior this wide moves no ordinary fit, and keeps one finite when a predictor separates the events perfectly.
+_PRIOR_SD = 5
 
 
 class Cox(NamedTuple):
@@ -21,12 +25,7 @@ def fit_cox(rows: FollowUp, predictors: np.ndarray, times: np.ndarray) -> Cox:
 
     statsmodels gives no variance for the baseline, so the covariance is a sandwich of each person's influence on both.
     """
-    coefficients, bread = np.zeros(0), np.zeros((0, 0))
-    if predictors.shape[1]:
-        model = PHReg(rows.time, predictors, rows.event.astype(int), ties="efron")
-        fitted = model.fit()
-        coefficients, bread = fitted.params, fitted.cov_params()
-
+    coefficients, bread = _maximise(rows, predictors) if predictors.shape[1] else (np.zeros(0), np.zeros((0, 0)))
     steps, relative = Steps(rows.time), np.exp(predictors @ coefficients)
     events, at_risk = steps.at(rows.event), steps.remaining(relative)
     mean = steps.remaining(relative[:, None] * predictors) / at_risk[:, None]
@@ -44,6 +43,20 @@ def fit_cox(rows: FollowUp, predictors: np.ndarray, times: np.ndarray) -> Cox:
     influences = [np.column_stack([column, shared]) for column in on_log_hazard.T]
     hazard = steps.total(_efron_rates(events, at_risk, steps.at(relative * rows.event)), times)
     return Cox(coefficients, hazard, np.array([influence.T @ influence for influence in influences]))
+
+
+def _maximise(rows: FollowUp, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients, and the inverse of their information."""
+    model = PHReg(rows.time, predictors, rows.event.astype(int), ties="efron")
+    ridge = np.eye(predictors.shape[1]) / _PRIOR_SD**2
+    best = minimize(
+        lambda beta: beta @ ridge @ beta / 2 - model.loglike(beta),
+        np.zeros(len(ridge)),
+        jac=lambda beta: ridge @ beta - model.score(beta),
+        hess=lambda beta: ridge - model.hessian(beta),
+        method="trust-exact",
+    )
+    return best.x, np.linalg.inv(best.hess)
 
 
 def _efron_rates(events: np.ndarray, at_risk: np.ndarray, leaving: np.ndarray) -> np.ndarray:

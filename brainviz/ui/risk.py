@@ -7,7 +7,7 @@ from brainviz.figures.risk import subgroup_name
 from brainviz.progression.risk.apply import supported_years
 from brainviz.progression.risk.wording import overall, percent, span
 from brainviz.runs.run import Run
-from brainviz.ui import controls
+from brainviz.ui import controls, links
 from brainviz.ui.text import Fact
 
 DOWNLOADS = {
@@ -53,7 +53,11 @@ def pick_threshold(decisions: pd.DataFrame) -> pd.Series:
     least, most = int(rows.index.min()), int(rows.index.max())
     base_rate = round(100 * (rows["true_positive"] + rows["false_negative"]).iloc[0])
     start = min(max(base_rate, least), most)
-    return rows.loc[st.slider("Act at a risk of", least, most, start, format="%d%%", key=f"risk-threshold-{start}")]
+    label, key = "Act at a risk of", f"risk-threshold-{start}-{most}"
+    chosen = st.slider(
+        label, least, most, links.restored(label, key, rows.index.tolist(), start), format="%d%%", key=key
+    )
+    return rows.loc[links.share(label, chosen, start)]
 
 
 def in_use(decisions: pd.DataFrame) -> pd.DataFrame:
@@ -67,8 +71,8 @@ def confusion_table(decision: pd.Series) -> None:
         [decision["true_positive"], decision["false_positive"]],
         [decision["false_negative"], decision["true_negative"]],
     ]
-    table = pd.DataFrame(shares, index=["Flagged", "Not flagged"], columns=["Progress", "Do not"])
-    st.table((1000 * table).round().astype(int).rename_axis("Of 1,000 scans"))
+    table = pd.DataFrame(shares, index=["Flagged", "Not flagged"], columns=["Progress", "Do not progress"])
+    st.table((1000 * table).map("{:.0f}".format).rename_axis("Of 1,000 scans"))
 
 
 def decision_facts(decision: pd.Series) -> list[Fact]:

@@ -91,7 +91,7 @@ def risk_table(
 
 def _risk(fit: pd.DataFrame, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Element by element, so that a row's result never depends on the others."""
-    terms = (1, *values.T)
+    terms = (1, np.clip(values[:, 0], fit.score_low.to_numpy(), fit.score_high.to_numpy()), values[:, 1])
     hazard = fit.hazard.to_numpy() * np.exp(fit.score.to_numpy() * terms[1] + fit.scans.to_numpy() * terms[2])
     parts = [(1 + (a != b)) * fit[name].to_numpy() * terms[a] * terms[b] for name, (a, b) in COVARIANCES.items()]
     return risk_interval(hazard, sum(parts[1:], parts[0]))

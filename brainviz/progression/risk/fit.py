@@ -13,6 +13,8 @@ MONTHS = np.arange(12 * max(HORIZONS) + 1)
 
 #: A score counts when its coefficient is this many standard errors above 0: one-sided, at 5%.
 _SHOWN = 1.645
+#: Scores are held within these centiles. Beyond them, a few people would set risks near certainty.
+_TAIL = 0.01
 #: A training fold with fewer people who progress fits no coefficient.
 _FEWEST_TO_FIT = 5
 
@@ -52,10 +54,12 @@ def model_table(points: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
     base_rate, parts = kaplan_meier(rows, MONTHS).risk, []
     for fold in [0, *np.unique(fit_of(folds))]:
         training = fit_of(points.fold) != fold
-        cox = _fit(rows.where(training), values[training])
+        low, high = np.quantile(values[training, 0], [_TAIL, 1 - _TAIL])
+        cox = _fit(rows.where(training), values[training].clip([low, 0], [high, np.inf]))
         part = {"fold": fold, "months": MONTHS, "base_rate": base_rate, "hazard": cox.hazard}
         missing = len(TERMS) - cox.covariance.shape[1]
         part |= dict(zip(TERMS[1:], np.pad(cox.coefficients, (0, missing)), strict=True))
+        part |= {"score_low": low, "score_high": high}
         covariance = np.pad(cox.covariance, [(0, 0), (0, missing), (0, missing)])
         parts.append(pd.DataFrame(part | {name: covariance[:, a, b] for name, (a, b) in COVARIANCES.items()}))
     return pd.concat(parts, ignore_index=True)

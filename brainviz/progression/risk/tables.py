@@ -41,7 +41,7 @@ def risk_tables(scans: pd.DataFrame) -> dict[str, pd.DataFrame]:
             tables.add("risk_calibration", observed, years=years, predicted=risk[own].mean(), scans=own.sum())
         months = np.arange(12 * max(supported) + 1)
         for number, own in enumerate(_bins(risk, _RISK_GROUPS if ranked else 1), start=1):
-            curve = _observed(rows.where(own), months).assign(lowest=risk[own].min(), highest=risk[own].max())
+            curve = _observed(rows.where(own), months).assign(predicted=risk[own].mean())
             tables.add("risk_groups", curve, years=years, risk_group=number, months=months)
         tables.add("risk_decisions", decisions(rows, risk, 12 * years, _THRESHOLDS), years=years)
     points = points[_POINTS].join(risks[[f"risk_{years}y" for years in HORIZONS]])

@@ -63,8 +63,8 @@ def decision_verdict(decision: pd.Series, years: int) -> str:
     lead = decision.net_benefit - max(decision.net_benefit_all, 0)
     rival = "everyone" if decision.net_benefit_all > 0 else "nobody"
     worth = f"That is no better than acting on {rival}."
-    if lead >= 0.0005:
-        worth = f"Against acting on {rival}, that is worth {1000 * lead:.0f} more found in 1,000, at no added harm."
+    if lead >= 0.001:
+        worth = f"Its net benefit is {1000 * lead:.0f} per 1,000 above acting on {rival}."
     return (
         f"{action} finds {percent(hits / (hits + decision.false_negative))} of those who progress within "
         f"{span(years)}, and {percent(hits / (hits + false))} of those flagged do progress. {worth}"
