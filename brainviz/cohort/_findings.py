@@ -14,6 +14,8 @@ class Findings:
 
     def __init__(self) -> None:
         self.problems: list[str] = []
+        #: A line to end the list of problems with.
+        self.advice = ""
         self._notes: list[str] = []
         self._scans: dict[str, list[str]] = defaultdict(list)
 
@@ -53,11 +55,11 @@ class Findings:
     def error(self) -> InputError:
         count = len(self.problems)
         if count == 1:
-            return InputError(self.problems[0])
+            return InputError(f"{self.problems[0]} {self.advice}".strip())
         lines = [f"{count} problems were found:", *(f"- {problem}" for problem in self.problems[:MAX_LISTED])]
         if count > MAX_LISTED:
             lines.append(f"- and {count - MAX_LISTED} more.")
-        return InputError("\n".join(lines))
+        return InputError("\n".join([*lines, self.advice]).strip())
 
 
 def quoted(text: str) -> str:

@@ -1,6 +1,8 @@
 """A cohort from a folder, or from uploaded scans."""
 
+import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -46,10 +48,14 @@ def read_cohort(folder: str | os.PathLike[str], progress: Callable[[int, int], N
     options = description.scans.model_copy(update={"kind": description.scans.kind or description.kind})
     people, files = scanned["participant_id"], scanned["file"]
     groups = [ScanGroup(person, "", (folder / file,)) for person, file in zip(people, files, strict=True)]
+    found = read_scans(groups, options, folder, progress, atlas=atlas)
+    if option := next(filter(None, (re.search(r" --([a-z-]+)", scan.problem) for scan in found.scans)), None):
+        example = json.dumps({"scans": {option[1].replace("-", "_"): "..."}})
+        findings.advice = f"In a cohort's folder, such an option goes in cohort.json, as {example}."
     return _assemble(
         visits,
         scanned.index.tolist(),
-        read_scans(groups, options, folder, progress, atlas=atlas),
+        found,
         findings,
         name=(description.name or "").strip() or folder.resolve().name,
         simulated=description.simulated,

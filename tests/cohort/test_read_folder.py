@@ -206,9 +206,21 @@ def test_an_unclear_square_table_needs_its_kind_stated(folder):
     save_scans(folder, (30, 30), np.abs)
     with pytest.raises(InputError, match="could be a time series or an asymmetric structural matrix"):
         read_cohort(folder)
-    for kind in ("functional", "structural"):
-        (folder / "cohort.json").write_text(f'{{"kind": "{kind}"}}')
-        assert read_cohort(folder).kind == kind
+    (folder / "cohort.json").write_text('{"kind": "structural"}')
+    assert read_cohort(folder).kind == "structural"
+    (folder / "cohort.json").write_text('{"kind": "functional"}')
+    with pytest.raises(InputError, match=r'(?s)--rows frames.*in cohort\.json, as {"scans": {"rows"'):
+        read_cohort(folder)
+    (folder / "cohort.json").write_text('{"scans": {"rows": "regions"}}')
+    assert_allclose(read_cohort(folder).scans[0], np.load(folder / "scans/0.npy").T, rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(25, 100), (100, 25)])
+def test_a_square_series_lies_as_the_others_do(folder, shape):
+    save_scans(folder, shape)
+    square = np.random.default_rng(9).normal(size=(100, 100)).astype(np.float32)
+    np.save(folder / "scans/0.npy", square if shape[1] == 100 else square.T)
+    assert_array_equal(read_cohort(folder).scans[0], square)
 
 
 def test_fisher_z_without_its_negative_values_is_not_taken_for_structure(folder):
@@ -219,7 +231,7 @@ def test_fisher_z_without_its_negative_values_is_not_taken_for_structure(folder)
         return np.arctanh(np.corrcoef(networks).clip(0) * (1 - np.eye(30)))
 
     save_scans(folder, (34, 60), fisher_z)
-    with pytest.raises(InputError, match="looks like a correlation matrix, as most scans do"):
+    with pytest.raises(InputError, match=r"without its negative values.*--kind functional"):
         read_cohort(folder)
     (folder / "cohort.json").write_text('{"kind": "structural"}')
     assert "looked like correlations" in " ".join(read_cohort(folder).notes)

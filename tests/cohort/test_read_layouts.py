@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from tests.cohort.layouts import FUNCTIONAL, NEEDS, STRUCTURAL, visits_of
 from numpy.testing import assert_allclose
 
 from brainviz.cohort.scans import ScanOptions, find_scans, read_scans
 from brainviz.cohort.simulate import Simulation, simulate
 from brainviz.errors import InputError
 from brainviz.progression.connectivity import correlation
+from tests.cohort.layouts import FUNCTIONAL, NEEDS, STRUCTURAL, visits_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from brainviz.atlas import Atlas, load_atlas
+from brainviz.atlas.releases import schaefer_releases
 from brainviz.cohort import cohort_from_files
 from brainviz.cohort.cohort import VISIT_COLUMNS
+from brainviz.cohort.scans import ScanOptions
 from brainviz.errors import InputError
+from tests.cohort.layouts import LABELS_17, TO_17, among
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -41,8 +44,9 @@ def npy(values):
     return buffer.getvalue()
 
 
-def read(data, kind="functional", atlas=None, name="scan.txt"):
-    cohort = cohort_from_files({name: data}, kind, atlas or (SCHAEFER if kind == "functional" else DESTRIEUX))
+def read(data, kind="functional", atlas=None, name="scan.txt", **options):
+    atlas = atlas or (SCHAEFER if kind == "functional" else DESTRIEUX)
+    cohort = cohort_from_files({name: data}, kind, atlas, ScanOptions(**options))
     return cohort.scans[0], " ".join(cohort.notes)
 
 
@@ -149,7 +153,10 @@ def test_scans_may_not_name_their_regions_differently():
 
 @pytest.mark.parametrize("offset", [0, 1000])
 def test_a_series_with_as_many_frames_as_regions_is_a_series(offset):
-    scan, notes = read(text(series(100) + offset))
+    with pytest.raises(InputError, match="--rows frames or --rows regions"):
+        read(text(series(100) + offset))
+    assert_allclose(read(text(series(100) + offset), rows="regions")[0], series(100).T + offset, rtol=1e-6)
+    scan, notes = read(text(series(100) + offset), rows="frames")
     assert_allclose(scan, series(100) + offset, rtol=1e-6)
     assert "rows were taken for frames" in notes
 
@@ -177,10 +184,87 @@ def correlations():
 
 
 @pytest.mark.parametrize("values", correlations())
-@pytest.mark.parametrize("kind", ["functional", "structural"])
-def test_a_correlation_matrix_is_never_taken_for_anything_else(values, kind):
+def test_a_correlation_matrix_is_never_taken_for_a_structural_one(values):
     with pytest.raises(InputError, match="correlation matrix"):
-        read(text(values), kind, SMALL)
+        read(text(values), "structural", SMALL)
+
+
+@settings(max_examples=60)
+@given(
+    seed=st.integers(0, 99),
+    frames=st.sampled_from([6, 40]),
+    shared=st.sampled_from([0, 1]),
+    form=st.sampled_from(
+        [("r", 1), ("r", 0), ("r", np.nan), ("z", np.inf), ("z", 0), ("z", np.nan), ("covariance", None)]
+    ),
+    triangle=st.booleans(),
+    name=st.sampled_from(["scan.csv", "scan.npy"]),
+)
+def test_a_functional_matrix_gives_its_correlations_or_a_question(seed, frames, shared, form, triangle, name):
+    signal = (series(frames, 8, seed) + shared * series(frames, 1, seed + 1)) * np.arange(2, 10)
+    r, (meaning, diagonal) = np.corrcoef(signal.T), form
+    values = {"r": r.copy(), "z": np.arctanh(r * (1 - np.eye(8))), "covariance": np.cov(signal.T)}[meaning]
+    np.fill_diagonal(values, values.diagonal() if diagonal is None else diagonal)
+    values = np.triu(values) if triangle else values
+    data = npy(values) if name.endswith("npy") else text(values, na_rep="NaN")
+    try:
+        scan, _ = read(data, atlas=SMALL, name=name)
+    except InputError as error:
+        if "looks like a structural matrix" in str(error):  # as z can, with no negative value and no diagonal
+            assert meaning == "z" and diagonal != np.inf and (r < 0).sum() <= 4
+            return
+        assert "--matrix-values" in str(error) and diagonal not in (1, np.inf)
+        scan, _ = read(data, atlas=SMALL, name=name, matrix_values=meaning)
+    assert_allclose(np.corrcoef(scan.T), r, atol=1e-4)
+
+
+def test_a_matrix_that_no_series_could_have_is_refused():
+    r = np.corrcoef(series(30).T + series(30, 1, seed=1).T)
+    with pytest.raises(InputError, match="far from any correlation matrix"):
+        read(text(np.where(r > 0.55, r, 0)))
+
+
+OLD = schaefer_releases().label_before_2019.tolist()
+OLD_17 = [
+    label.replace("LimbicA", "Limbic").replace("LimbicB", "Limbic").replace("pCunPCC", "PCC") for label in LABELS_17
+]
+
+
+@settings(max_examples=15)
+@given(
+    release=st.sampled_from([(LABELS, np.arange(100)), (OLD, np.arange(100)), (LABELS_17, TO_17)]),
+    order=st.permutations(range(103)),
+    prefix=st.booleans(),
+)
+def test_any_release_of_schaefers_names_is_put_in_order(release, order, prefix):
+    names = [name if prefix else name.partition("_")[2] for name in release[0]] + ["LH_Pu", "RH_Pu", "Cerebellum"]
+    values = np.hstack([series()[:, release[1]], series(30, 3, seed=1)])
+    assert_allclose(read(text(values[:, order], header=np.take(names, order).tolist()))[0], series(), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (text(series()[:, TO_17], header=OLD_17), {}),
+        (text(series()[:, TO_17]), {"region_order": "schaefer-17"}),
+        (text(series()[:, TO_17]), {"name": "sub-1_Schaefer2018_100Parcels_17Networks.txt"}),
+        (text(np.hstack([series(), series(30, 56, 1)])), {"name": "sub-1_atlas-4S156Parcels.txt"}),
+        (text(np.hstack([series(30, 16, 1), series()])), {"first_region": 17}),
+    ],
+    ids=["older 17-network names", "stated", "in the file's name", "4S156", "after the subcortex"],
+)
+def test_schaefer_is_found_without_its_current_names(data, options):
+    assert_allclose(read(data, **options)[0], series(), rtol=1e-6)
+
+
+def test_another_size_of_schaefer_is_refused_by_its_file_name():
+    with pytest.raises(InputError, match="400 parcels are not those of Schaefer-100"):
+        read(text(series(), header=LABELS), name="sub-1_atlas-4S456Parcels_picked.tsv")
+
+
+def test_150_nodes_are_destrieux_only_when_stated():
+    data = text(among(matrix(), 150, np.setdiff1d(range(150), [41, 116])))
+    assert_array_equal(read(data, "structural", region_order="destrieux-150")[0], matrix())
 
 
 def changed(values, row, column, value):
@@ -206,14 +290,23 @@ REFUSED = {
         "functional",
     ),
     "99 names for 100 columns": (text(series(), header=[*LABELS[:99], ""]), "functional"),
-    "is a connectivity matrix": (text(matrix(100)), "functional"),
+    "looks like a structural matrix": (text(matrix(100)), "functional"),
     "no table of numbers": (b"", "functional"),
     "not plain text": (npy(series()), "functional"),
     "1 negative value.*row 2, column 3": (changed(matrix(), 1, 2, -1), "structural"),
     "1 missing or infinite": (changed(matrix(), 1, 2, np.nan), "structural"),
     "'1,234' could be 1234 or 1.234": (text(matrix().astype(int), sep="\t").replace(b"14", b"1,234"), "structural"),
     "no connections": (text(np.zeros((148, 148))), "structural"),
-    "164 rows and 164 columns.*148 × 148": (text(matrix(164)), "structural"),
+    "84 rows and 84 columns.*148 × 148": (text(matrix(84)), "structural"),
+    "150 × 150.*--region-order destrieux-150": (text(matrix(150)), "structural"),
+    "names 400 Schaefer parcels": (
+        text(series(30, 400), header=LABELS + [f"7Networks_LH_Vis_{n}" for n in range(20, 320)]),
+        "functional",
+    ),
+    "is a table of confounds": (
+        text(series(), header=["trans_x", *(f"a_comp_cor_{n}" for n in range(99))]),
+        "functional",
+    ),
 }
 
 
@@ -229,7 +322,9 @@ def test_bad_scans_are_refused_with_the_file_and_the_cause(message):
         ("a.npy", lambda: npy(np.array([{}])), "Python objects"),
         ("a.npy", lambda: npy(np.ones((2, 30, 100))), r"shape \(2, 30, 100\)"),
         ("a.npy", lambda: npy(np.ones((1201, 1201), bool)), "limit of 1200 regions"),
-        ("a.mat", bytes, r"\.mat files are not read"),
+        ("a.pkl", bytes, r"\.pkl files are not read"),
+        ("a.npy", lambda: npy(series()).replace(b"(30, 100), }" + b" " * 9, b"(30000000000, 100), }"), "limit of 1200"),
+        ("a.csv", lambda: b"1,2,3\n" * 30_000, "limit of 1200 regions and 20000 frames"),
         ("a.tsv", lambda: bytes(101_000_000), "limit of 100 MB"),
     ],
 )

@@ -23,6 +23,8 @@ def classify(grid: Grid) -> Content:
     mirrored = triangular or np.allclose(one, other) or np.corrcoef(one, other)[0, 1] > 0.7
     signed = (one < 0).sum() > max(2, 0.005 * one.size)
     diagonal = values.diagonal()
+    if grid.holds == "weights" and not signed:
+        return "structural"
     if grid.holds in ("r", "z") and mirrored and np.abs(finite[apart]).max() < 20:
         return "correlation"
     if mirrored:
@@ -31,7 +33,7 @@ def classify(grid: Grid) -> Content:
         return "series"
     if grid.down:
         return "series"
-    return "unclear" if diagonal.any() and grid.holds != "weights" else "structural"
+    return "unclear" if diagonal.any() else "structural"
 
 
 def _classify_unsigned(values: np.ndarray) -> Content:
@@ -68,7 +70,7 @@ def wrong_shape(values: np.ndarray, atlas: Atlas, needed: str) -> InputError:
     fix = "Give a scan made with that atlas."
     if atlas.name in ATLASES:
         fix += " Any parcellation but Schaefer-100 (functional) or Destrieux-148 (structural) needs a regions.tsv."
-    if values.shape[1] > len(atlas):
+    if len(atlas) < values.shape[1] <= len(values):
         fix += " If the atlas is there among other regions, say where it starts with --first-region."
     return InputError(
         f"has {values.shape[0]} rows and {values.shape[1]} columns, which does not match the atlas ({atlas.name}): "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePath
 from typing import Self
 
@@ -20,11 +21,13 @@ _SESSIONS = [
         rf"(?<=[/_. -])(d\d{{4,5}}|m\d{{1,3}}|bl|baseline|(?:v|tp|visit|session|ses|wave|year|month)[_ -]?\d+){_END}",
     )
 ]
+#: With nothing else in its path, a name such as M001 is a person, not a month.
+_BARE = re.compile(r"^/([dmv]\d+)$", re.I)
 _RUN = re.compile(rf"{_START}run[_ -]?\d+", re.I)
 #: Words that say what a file is, not whose.
 _WHAT = re.compile(
-    rf"{_START}(roisignals|roicorrelation|fisherz|time[_-]?series|ts|bold|rest|connectome|connectivity|conn|matrix|"
-    rf"fdt_network|fc|sc|rois?){_END}",
+    rf"{_START}(roisignals|roicorrelation|fisherz|time[_-]?series|bold|rest|connectome|connectivity|conn|matrix|"
+    rf"fdt_network|rois?|(?<=_)(ts|fc|sc)){_END}",
     re.I,
 )
 
@@ -68,8 +71,18 @@ def identify(paths: Sequence[PurePath], folder: str) -> list[tuple[str, str]]:
     Without an ID of a known form, the participant is the file's name or the folder that differs most between paths.
     """
     texts = [(path.parent / FileName.of(path.name).stem).as_posix() for path in paths]
-    named = [_last(_PARTICIPANTS, f"{folder}/{text}") for text in texts]
-    sessions = [_last(_SESSIONS, text) or _last(_SESSIONS[:1], folder) for text in texts]
+    # A date on a folder that holds all the scans is that of the export, not of a visit.
+    shared = sum(
+        1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*(p.parent.parts for p in paths), strict=False))
+    )
+    own = ["/" + "/".join(text.split("/")[shared if len(paths) > 1 else 0 :]) for text in texts]
+    named = [
+        _last(_PARTICIPANTS, f"{folder}/{text}") or _last([_BARE], part) for text, part in zip(texts, own, strict=True)
+    ]
+    sessions = [
+        _last(_SESSIONS[:1], f"{folder}/{text}") or _last(_SESSIONS, part.replace(name, "") if name else part)
+        for text, part, name in zip(texts, own, named, strict=True)
+    ]
     rest = [_plain(path, text) for path, text, name in zip(paths, texts, named, strict=True) if not name]
     depths = range(-max(map(len, rest), default=1), 0)
     depth = max(depths, key=lambda depth: (len({parts[depth] for parts in rest if -depth <= len(parts)} - {""}), depth))
@@ -87,5 +100,5 @@ def _plain(path: PurePath, text: str) -> list[str]:
     if path.suffix in (".netts", ".netcc"):
         text = re.sub(r"_\d{3}$", "", text)
     for pattern in (*_SESSIONS, _RUN, _WHAT):
-        text = pattern.sub("", text)
+        text = pattern.sub("", f"/{text}")[1:]
     return [re.sub(r"__+", "_", part).strip("_-. ") for part in text.split("/")]

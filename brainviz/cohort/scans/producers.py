@@ -21,7 +21,7 @@ PRODUCERS = (
     Producer("brainviz extract", r"_desc-brainviz_timeseries\.tsv$", "frames"),
     Producer("giga_connectome", r"_desc-denoise[A-Z].*_timeseries\.tsv$", "frames"),
     Producer("HALFpipe", r"_feature-.*_timeseries\.(tsv|txt)$", "frames"),
-    Producer("XCP-D", r"_(atlas|seg)-.*_timeseries\.tsv$", "frames"),
+    Producer("XCP-D", r"_space-.*_(atlas|seg)-.*_timeseries\.tsv$", "frames"),
     Producer("XCP-D", r"_(atlas|seg)-.*_timeseries\.ptseries\.nii$", "frames"),
     Producer("C-PAC", r"_desc-Mean\d*_timeseries\.1D$", "frames"),
     Producer("AFNI", r"\.netts$", "regions"),
@@ -48,7 +48,7 @@ PRODUCERS = (
 UNKNOWN = Producer("", "")
 
 _NO_SCANS = {
-    "is a table of confounds": r"(^|[_-])(confounds|regressors)[_.]|_design\.tsv$",
+    "is a table of confounds": r"desc-confounds|(^|[_-])(confounds|regressors)\.|_design\.tsv$",
     "records head motion": r"_(motion|outliers)\.tsv$|^rp_.*\.txt$",
     "holds one value a region": r"_coverage\.|_stat-(coverage|reho|alff)_|_(reho|alff)\.tsv$|^waytotal",
     "lists an atlas's regions": r"_dseg\.tsv$|^ROI_(OrderKey|CenterOfMass)|^regions\.(tsv|csv|txt)$",

@@ -79,11 +79,11 @@ def read_scans(
     if atlas is None:
         atlas = load_atlas(DEFAULT_ATLASES[kind or "functional"])
         notes.append(f"There is no regions.tsv, so the atlas was taken to be {atlas.name}.")
-    order, rows = RegionOrder(atlas, options), options.rows or _usual_rows(runs, len(atlas))
+    order, rows = RegionOrder(atlas, options), _usual_rows(runs, len(atlas))
     waiting, scans, prints = deque(runs), [], []
     runs.clear()  # so that a large cohort is never held twice
     for position, group in enumerate(groups):
-        own = [convert(waiting.popleft(), kind, order, options.model_copy(update={"rows": rows})) for _ in group.files]
+        own = [convert(waiting.popleft(), kind, order, options, rows) for _ in group.files]
         scan, used = combine(group, own)
         scans.append(scan)
         prints += [(position, run.name, run.fingerprint) for run in used]

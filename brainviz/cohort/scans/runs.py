@@ -10,7 +10,7 @@ from brainviz.cohort.scans.content import Content
 from brainviz.cohort.scans.duplicates import fingerprint, twins
 from brainviz.cohort.scans.grid import Grid
 from brainviz.cohort.scans.matrices import as_correlation, as_structural, stand_in
-from brainviz.cohort.scans.options import ScanOptions
+from brainviz.cohort.scans.options import Rows, ScanOptions
 from brainviz.cohort.scans.order import RegionOrder
 from brainviz.cohort.scans.records import Scan, ScanGroup
 from brainviz.cohort.scans.series import as_series, join_runs
@@ -38,19 +38,21 @@ class Run:
     problem: str = ""
 
 
-def convert(run: Run, kind: Kind | None, order: RegionOrder, options: ScanOptions) -> Run:
-    """Turn the run's grid into values of ``kind``, which is None if nothing has shown it."""
+def convert(run: Run, kind: Kind | None, order: RegionOrder, options: ScanOptions, usual: Rows | None) -> Run:
+    """Turn the run's grid into values of ``kind``, which is None if nothing has shown it.
+
+    ``usual`` is what the rows of the cohort's other series are.
+    """
     if run.grid is None:
         return run
     grid, run.grid = run.grid, None
     try:
         run.content = _settle(run.content, kind, options, grid)
         if run.content == "series":
-            if grid.columns is None and len(run.sidecar.labels or ()) == grid.values.shape[1]:
-                grid.columns = (
-                    run.sidecar.labels if len(set(run.sidecar.labels or ())) == grid.values.shape[1] else None
-                )
-            run.values = as_series(grid, order, options.rows, run.sidecar.outliers)
+            # DPABI's key numbers each atlas from 1, so its labels repeat where several were joined.
+            if grid.columns is None and len(set(run.sidecar.labels or ())) == grid.values.shape[1]:
+                grid.columns = run.sidecar.labels
+            run.values = as_series(grid, order, options.rows, usual, run.sidecar.outliers)
         elif run.content == "correlation":
             run.values = as_correlation(grid, order, options.matrix_values)
         else:

@@ -12,26 +12,30 @@ from brainviz.errors import InputError
 
 def orientation(grid: Grid, count: int) -> Rows | None:
     """What the rows are, if the file's format, labels or shape show it. ``count`` is the number of regions."""
-    if grid.down:
-        return grid.down
-    if are_names(grid.columns) or are_names(grid.rows):
-        return "frames" if are_names(grid.columns) else "regions"
     down, across = (length == count for length in grid.values.shape)
-    return None if down == across else "regions" if down else "frames"
+    return _declared(grid) or (None if down == across else "regions" if down else "frames")
 
 
-def as_series(grid: Grid, order: RegionOrder, rows: Rows | None, outliers: np.ndarray | None) -> np.ndarray:
+def _declared(grid: Grid) -> Rows | None:
+    return grid.down or ("frames" if are_names(grid.columns) else "regions" if are_names(grid.rows) else None)
+
+
+def as_series(
+    grid: Grid, order: RegionOrder, stated: Rows | None, usual: Rows | None, outliers: np.ndarray | None
+) -> np.ndarray:
     """(frames, regions), with censored frames and missing regions as NaN. Conversions are added to ``grid.notes``.
 
-    ``rows`` says what the rows are, where the file does not. ``outliers`` flags the frames to censor.
+    What the rows are is up to the file's format and labels, then what the user ``stated``, then its shape, and last
+    what is ``usual`` in the cohort. ``outliers`` flags the frames to censor.
     """
     sides = {"frames": (grid.values, grid.columns), "regions": (grid.values.T, grid.rows)}
-    shown = orientation(grid, len(order.atlas)) or rows
     fitting = {
         side: placement
         for side, (values, labels) in sides.items()
-        if shown in (None, side) and (placement := order(values.shape[1], labels, grid.atlas))
+        if (_declared(grid) or stated) in (None, side) and (placement := order(values.shape[1], labels, grid.atlas))
     }
+    if len(fitting) > 1 and usual and len(set(grid.values.shape)) == 1:
+        fitting = {usual: fitting[usual]}
     if not fitting:
         raise wrong_shape(grid.values, order.atlas, f"a time series needs {len(order.atlas)} columns")
     if len(fitting) > 1:

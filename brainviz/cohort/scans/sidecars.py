@@ -50,7 +50,7 @@ class Sidecars:
         mean_fd = np.nan
         for name in names:
             path = scan.with_name(name.text)
-            if name.extension == ".json":
+            if name.extension == ".json" and (name.stem == own.stem or name.suffix in ("bold", "timeseries")):
                 fields |= _numbers(path)
             elif name.text.endswith("_outliers.tsv"):
                 outliers = _column(path, _DISPLACEMENT) > 0

@@ -53,7 +53,7 @@ def read_netcc(data: bytes, sizes: Collection[int]) -> Grid:
 
 
 def _read_plain(lines: list[str], delimiter: str) -> _Parts | None:
-    """As `_read_cells` but several times as fast, for the usual file: bare numbers, under one line of labels at most."""
+    """As `_read_cells` but much faster, for the usual file: bare numbers, under one line of labels at most."""
     if delimiter == ";" or len(lines) < 3:
         return None
     lines = [line.replace("n/a", "nan") for line in lines]
