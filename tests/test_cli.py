@@ -28,11 +28,18 @@ def test_simulate_check_train_and_predict(command, tmp_path):
     status, output = command("train", "manifold", cohort, "--out", run, "--folds", 2, "--epochs", 1, "--jobs", 1)
     assert status == 0
     assert "gin_gat" in output
+    assert torch.cuda.is_available() or "No CUDA GPU was found, so training uses the CPU." in output
     for _ in range(2):
         assert command("predict", run, cohort, "--out", out)[0] == 0
     assert read_table(out).pc1.tolist() == pytest.approx(
         brainviz.open_run(run).table("coordinates").pc1.tolist(), abs=1e-3
     )
+
+
+def test_an_export_predicts(command, manifold_run, structural_folder, tmp_path):
+    assert command("export", manifold_run.path, "--out", tmp_path / "shared.zip")[0] == 0
+    assert command("predict", tmp_path / "shared.zip", structural_folder, "--out", tmp_path / "out.tsv")[0] == 0
+    assert read_table(tmp_path / "out.tsv").pc1.notna().sum() == 44
 
 
 @pytest.mark.parametrize(
@@ -54,6 +61,10 @@ def test_simulate_check_train_and_predict(command, tmp_path):
         ("predict {functional} {functional} --out {out}", "not a run"),
         ("predict {run} {functional} --out {functional}/visits.tsv", "not a table of predictions"),
         ("serve --run {out}", "not a run"),
+        ("export {functional} --out {out}", "not a run"),
+        ("export {functional}/visits.tsv --out {out}", "not a run"),
+        ("export {run} --out {functional}/visits.tsv", "not an earlier export"),
+        ("train manifold {structural} --out {out} --scheduler=", "needs an address"),
         pytest.param(
             "train manifold {structural} --out {out} --device cuda",
             "--device auto or cpu",

@@ -1,5 +1,8 @@
 """The commands that write runs."""
 
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,6 +27,8 @@ Folds = Annotated[str, Option(metavar="K|loo", help="The number of folds, or loo
 Epochs = Annotated[int, Option(help="Exactly this many for the paper preset; at most this many for the default.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes a CUDA GPU where there is one.")]
 Jobs = Annotated[int | None, Option(help="Folds to train at once; by default one a core, up to 8.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster, which gets the scans.")]
+Search = Annotated[bool, Option(help="Each fold tries four settings on its own training people. Slower.")]
 
 
 @train.command()
@@ -35,16 +40,19 @@ def progression(
     reconstruction: Annotated[Literal["sde", "mean", "rnn", "brainode"], Option(help="Fills censored frames.")] = "sde",
     by_group: Annotated[bool, Option(help="Also train for each sex, and each half of the cohort.")] = True,
     preset: Preset = "default",
+    search: Search = False,
     folds: Folds = "5",
     epochs: Epochs = 100,
     seed: Seed = 0,
     device: Device = "auto",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Predict progression, or a diagnosis, from longitudinal fMRI."""
     task = {"timesteps": split(timesteps), "contrast": split(contrast, ":"), "reconstruction": reconstruction}
-    choices = checked_options(out, **task, by_group=by_group, preset=preset, folds=folds, epochs=epochs, seed=seed)
-    with terminal.progress_bars() as report:
+    method = {"preset": preset, "search": search or None, "folds": folds, "epochs": epochs, "seed": seed}
+    choices = checked_options(out, **task, **method, by_group=by_group)
+    with _hardware(device, scheduler) as device, terminal.progress_bars() as report:
         people = load_cohort(cohort, report)
         run = brainviz.train_progression(people, out, **choices, device=device, jobs=jobs, progress=report)
     terminal.show_run(run)
@@ -56,15 +64,18 @@ def manifold(
     out: Out,
     stages: Stages = None,
     preset: Preset = "default",
+    search: Search = False,
     folds: Folds = "5",
     epochs: Epochs = 100,
     seed: Seed = 0,
     device: Device = "auto",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Lay structural connectomes on a two-dimensional manifold."""
-    choices = checked_options(out, stages=split(stages), preset=preset, folds=folds, epochs=epochs, seed=seed)
-    with terminal.progress_bars() as report:
+    method = {"preset": preset, "search": search or None, "folds": folds, "epochs": epochs, "seed": seed}
+    choices = checked_options(out, stages=split(stages), **method)
+    with _hardware(device, scheduler) as device, terminal.progress_bars() as report:
         people = load_cohort(cohort, report)
         run = brainviz.train_manifold(people, out, **choices, device=device, jobs=jobs, progress=report)
     terminal.show_run(run)
@@ -89,6 +100,7 @@ def compare(
     seed: Seed = 0,
     device: Device = "auto",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Set the model beside baselines, ablations and controls, on one set of folds."""
     options: dict[str, dict[str, Any]] = {
@@ -99,7 +111,7 @@ def compare(
         out, **options["functional"], **options["structural"], folds=folds, epochs=epochs, seed=seed
     )
     options["functional"]["test-on"] = test_on
-    with terminal.progress_bars() as report:
+    with _hardware(device, scheduler) as device, terminal.progress_bars() as report:
         people = load_cohort(cohort, report)
         for kind, own in options.items():
             if kind != people.kind and (given := [name for name, value in own.items() if value is not None]):
@@ -130,6 +142,40 @@ def replicate(
         people, others = load_cohort(cohort_a, report), load_cohort(cohort_b, report)
         run = brainviz.replicate(first, people, second, others, out, **choices, progress=report)
     terminal.show_run(run)
+
+
+@app.command()
+def export(
+    run: Annotated[Path, Argument(metavar="RUN", help="A finished run.")],
+    out: Annotated[Path, Option(metavar="FILE.zip", help="The file to write.")],
+    name: Annotated[str | None, Option(help="What the export calls the cohort; by default the file's name.")] = None,
+    weights: Annotated[bool, Option(help="Without them it shows its results, but cannot predict.")] = True,
+) -> None:
+    """Make a run fit to share, with no participant's rows, IDs or scans."""
+    from brainviz.runs.export import export_run
+
+    for note in export_run(run, out, name=name, weights=weights).notes:
+        terminal.say(f"Note: {note}")
+    terminal.say(f"Wrote {out}. Open it with: brainviz --run {shlex.quote(str(out))}")
+
+
+@contextmanager
+def _hardware(device: Device, scheduler: str | None) -> Iterator[Device]:
+    """Connect to any cluster, and say where training will run, before the cohort is read."""
+    from brainviz.runs.cluster import on_cluster
+    from brainviz.runs.devices import resolve_device
+
+    with nullcontext() if scheduler is None else on_cluster(scheduler):
+        if scheduler:
+            device = "cpu" if device == "auto" else device  # this machine's GPU says nothing of the workers'
+            terminal.say(f"Training on the cluster at {scheduler}. Jobs wait there until a worker joins.")
+        elif resolve_device(device) == "cuda":
+            terminal.say("Training on the GPU.")
+        else:
+            terminal.say(
+                "No CUDA GPU was found, so training uses the CPU." if device == "auto" else "Training on the CPU."
+            )
+        yield device
 
 
 def checked_options(out: Path, **options: object) -> dict[str, Any]:

@@ -1,17 +1,15 @@
 """Training in a process of its own, which outlives the browser tab and the server.
 
-Each training has a folder under the workspace's ``.training/``. A small supervisor (this module, run as a script) holds
-that folder's lock while the ``brainviz`` command runs, records how it ended, and ends it when a ``stop`` file
-appears. So any server can follow or stop a training, and none ever signals a process ID that may have been reused.
+Each training has a folder under the workspace's ``.training/``, which `brainviz.runs.supervisor` looks after. They run
+one at a time, in the order in which they were started.
 """
 
-import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,13 +21,19 @@ from pydantic import BaseModel, ValidationError
 from brainviz import paths
 from brainviz.errors import InputError
 from brainviz.runs.catalog import private_folder, unused_folder
+from brainviz.runs.disk import explain_full_disk
+from brainviz.runs.estimate import Estimate
+from brainviz.runs.progress import Progress
 from brainviz.runs.run import MANIFEST
 from brainviz.runs.settings import Device, RunKind, Settings
+from brainviz.runs.supervisor import BEGAN, LOCK, LOG, STATUS, STOP, TICKET, is_alive, ticket
+from brainviz.runs.writer import check_destination
 
-State = Literal["running", "finished", "stopped", "failed"]
+State = Literal["queued", "running", "finished", "stopped", "failed"]
+LIVE: tuple[State, ...] = ("queued", "running")
 
-_REQUEST, _LOCK, _STOP, _STATUS, _LOG = "request.json", "lock", "stop", "status", "errors.log"
-_BAD_INPUT = 2
+_REQUEST = "request.json"
+_BAD_INPUT, _KILLED = 2, -9
 # `python -m` finds the package from here even where it is not installed.
 _IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
@@ -44,6 +48,7 @@ class Request(BaseModel):
     device: Device = "auto"
     #: Another cohort for a progression comparison to be tested on.
     test_on: Path | None = None
+    estimate: Estimate | None = None
 
     def arguments(self) -> list[str]:
         """The arguments of the ``brainviz`` command, less the options that are at their default."""
@@ -53,16 +58,20 @@ class Request(BaseModel):
         if self.kind == "manifold_comparison":  # whose default depends on the cohort
             options["folds"] = self.settings.folds
         if self.test_on:
-            options["test-on"] = self.test_on
+            options["test_on"] = self.test_on
         verb = ["compare"] if self.kind.endswith("_comparison") else ["train", self.kind]
-        words = [*verb, str(self.cohort), "--out", str(self.out)]
-        for name, value in options.items():
-            separator = ":" if name == "contrast" else ","
-            words += [f"--{name}", separator.join(map(str, value)) if isinstance(value, tuple) else str(value)]
-        return words
+        words = [word for name, value in options.items() for word in _option(name.replace("_", "-"), value)]
+        return [*verb, str(self.cohort), "--out", str(self.out), *words]
 
     def command(self) -> str:
         return shlex.join(["brainviz", *self.arguments()])
+
+
+def _option(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [f"--{name}" if value else f"--no-{name}"]
+    separator = ":" if name == "contrast" else ","
+    return [f"--{name}", separator.join(map(str, value)) if isinstance(value, tuple) else str(value)]
 
 
 @dataclass(frozen=True)
@@ -73,29 +82,68 @@ class Training:
     request: Request
 
     def state(self) -> State:
-        try:
-            with FileLock(self.folder / _LOCK, timeout=0):
-                if (self.request.out / MANIFEST).is_file():
-                    return "finished"
-                return "stopped" if (self.folder / _STOP).exists() or not self._status() else "failed"
-        except Timeout:
-            return "running"
+        if is_alive(self.folder):
+            return "running" if (self.folder / BEGAN).exists() else "queued"
+        if (self.request.out / MANIFEST).is_file():
+            return "finished"
+        return "stopped" if (self.folder / STOP).exists() or not self._status() else "failed"
+
+    def seconds_spent(self) -> float:
+        """Since its turn came."""
+        with suppress(FileNotFoundError):
+            return time.time() - (self.folder / BEGAN).stat().st_mtime
+        return 0
+
+    def seconds_left(self, progress: Progress | None) -> float | None:
+        """By the pace of its folds once there is one, and until then by the estimate. None when that has run out."""
+        estimate, by_pace = self.request.estimate, progress and progress.seconds_left()
+        if not estimate:
+            return None
+        if progress and by_pace is not None and progress.step.startswith("Training"):
+            return by_pace + estimate.finishing
+        if progress and not progress.folds:
+            return None
+        left = estimate.seconds - self.seconds_spent()
+        return left if left > 0 else None
 
     def failure(self) -> str:
         """Why it failed: the command's own message for bad input, and otherwise where the log is."""
-        log = self.folder / _LOG
-        if self._status() == _BAD_INPUT:
-            return log.read_text(encoding="utf-8", errors="replace").rpartition("Error: ")[2].strip()
-        return f"Training ended unexpectedly (status {self._status()}). Its finished folds are kept. The log is {log}."
+        log, status = self.folder / LOG, self._status()
+        if status == _BAD_INPUT:
+            message = log.read_text(encoding="utf-8", errors="replace").rpartition("Error: ")[2].strip()
+            return message or "Training ended and could not record why. Check the free space on the disk."
+        if status == _KILLED:
+            return (
+                "Training was killed, most likely because memory ran out. Its finished folds are kept. Close other "
+                "programs and try again, or run its command with --jobs 1."
+            )
+        return f"Training ended unexpectedly (status {status}). Its finished folds are kept. The log is {log}."
 
     def resume(self) -> None:
-        """Run the command, which takes up any finished folds, and return once the supervisor holds the lock."""
-        if self.state() == "running":
+        """Join the end of the queue. The command takes up any finished folds."""
+        with _starting():
+            self._launch()
+
+    def stop(self) -> None:
+        """Ask it to stop, and wait a few seconds for that. Its finished folds are kept."""
+        (self.folder / STOP).touch()
+        with suppress(Timeout), FileLock(self.folder / LOCK, timeout=5):
+            pass
+
+    def forget(self) -> None:
+        """Drop the record of a training that has ended. The run's own folder stays."""
+        if self.state() not in LIVE:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _launch(self) -> None:
+        """Return once the supervisor holds the lock, so that the training's state is then true."""
+        if self.state() in LIVE:
             return
-        for name in (_STOP, _STATUS):
+        (self.folder / TICKET).write_text(str(1 + max(map(ticket, self.folder.parent.glob("*/")))))
+        for name in (BEGAN, STOP, STATUS):
             (self.folder / name).unlink(missing_ok=True)
         supervisor = subprocess.Popen(
-            [sys.executable, "-m", "brainviz.runs.background", str(self.folder)],
+            [sys.executable, "-m", "brainviz.runs.supervisor", str(self.folder), *self.request.arguments()],
             cwd=_IMPORT_ROOT,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -109,38 +157,30 @@ class Training:
             supervisor.stdout.readline()
         threading.Thread(target=supervisor.wait, daemon=True).start()
 
-    def stop(self) -> None:
-        """Ask it to stop, and wait a few seconds for that. Its finished folds are kept."""
-        (self.folder / _STOP).touch()
-        with suppress(Timeout), FileLock(self.folder / _LOCK, timeout=5):
-            pass
-
-    def forget(self) -> None:
-        """Drop the record of a training that has ended. The run's own folder stays."""
-        if self.state() != "running":
-            shutil.rmtree(self.folder, ignore_errors=True)
-
     def _status(self) -> int | None:
-        file = self.folder / _STATUS
+        file = self.folder / STATUS
         return int(file.read_text() or 0) if file.is_file() else None
 
 
 def start_training(request: Request) -> Training:
+    """Start at once, or queue behind the trainings that are under way."""
     if (request.out / MANIFEST).exists():
         raise InputError(
             f"{request.out} already holds a finished run, which is never overwritten. Choose another name."
         )
-    for earlier in find_trainings():
-        same_folder = earlier.request.out == request.out
-        same_work = earlier.request.model_copy(update={"out": request.out}) == request
-        if (same_folder or same_work) and earlier.state() == "running":
-            raise InputError(f"{earlier.request.out.name} is being trained now. Wait for it, or stop it.")
-        if same_folder:
-            earlier.forget()
-    private_folder(request.out.parent)
-    training = Training(private_folder(unused_folder(_records(), request.out.name)), request)
-    (training.folder / _REQUEST).write_text(request.model_dump_json(), encoding="utf-8")
-    training.resume()
+    check_destination(request.out)
+    with explain_full_disk(paths.workspace(), "Free some space."), _starting():
+        for earlier in find_trainings():
+            same_folder = earlier.request.out == request.out
+            same_work = earlier.request.model_copy(update={"out": request.out, "estimate": request.estimate}) == request
+            if (same_folder or same_work) and earlier.state() in LIVE:
+                raise InputError(f"{earlier.request.out.name} is being trained now. Wait for it, or cancel it.")
+            if same_folder:
+                earlier.forget()
+        private_folder(request.out.parent)
+        training = Training(private_folder(unused_folder(_records(), request.out.name)), request)
+        (training.folder / _REQUEST).write_text(request.model_dump_json(), encoding="utf-8")
+        training._launch()
     return training
 
 
@@ -149,40 +189,24 @@ def find_trainings() -> list[Training]:
     found = []
     for file in _records().glob(f"*/{_REQUEST}"):
         with suppress(OSError, ValidationError):
-            found.append((file.stat().st_mtime, Training(file.parent, Request.model_validate_json(file.read_bytes()))))
-    return [training for _, training in sorted(found, key=lambda pair: -pair[0])]
+            found.append(Training(file.parent, Request.model_validate_json(file.read_bytes())))
+    return sorted(found, key=lambda training: -ticket(training.folder))
+
+
+def unused_run_folder(name: str) -> Path:
+    """A place for a new run in the workspace. A training that waits has no folder yet, but its name is taken."""
+    taken = {training.request.out for training in find_trainings() if training.state() in LIVE}
+    folder, number = paths.workspace() / "runs" / name, 1
+    while folder in taken or folder.exists():
+        number += 1
+        folder = folder.with_name(f"{name}-{number}")
+    return folder
 
 
 def _records() -> Path:
     return paths.workspace() / ".training"
 
 
-def _supervise(folder: Path) -> None:
-    request = Request.model_validate_json((folder / _REQUEST).read_bytes())
-    with FileLock(folder / _LOCK, timeout=5), (folder / _LOG).open("wb") as log:
-        print("started", flush=True)
-        command = subprocess.Popen(
-            [sys.executable, "-m", "brainviz", *request.arguments()],
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
-            start_new_session=True,
-        )
-        while command.poll() is None:
-            if (folder / _STOP).exists():
-                _end(command)
-            with suppress(subprocess.TimeoutExpired):
-                command.wait(0.2)
-        (folder / _STATUS).write_text(str(command.returncode))
-
-
-def _end(command: subprocess.Popen[bytes]) -> None:
-    """End the command and its workers. A run is written so that this is safe at any moment."""
-    if sys.platform == "win32":
-        command.kill()
-    else:
-        os.killpg(command.pid, signal.SIGKILL)
-
-
-if __name__ == "__main__":
-    _supervise(Path(sys.argv[1]))
+def _starting() -> FileLock:
+    """Held while a training starts, so that two tabs never take one place in the queue."""
+    return FileLock(private_folder(_records()) / ".lock", mode=0o600)

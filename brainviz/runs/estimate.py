@@ -37,9 +37,10 @@ class ModelCosts(BaseModel):
 
 
 class Costs(BaseModel):
-    #: Starting a process that has torch, and reading one scan.
+    #: Starting a process that has torch.
     start: float
-    read: float
+    #: Reading one scan, for each model.
+    read: dict[str, float]
     models: dict[str, dict[Preset, ModelCosts]]
 
 
@@ -69,7 +70,8 @@ def estimate_time(
     ]
     pace = median(ratios) if ratios else 1.0
     training, finishing = (pace * part for part in _seconds(kind, size, settings, workers))
-    return Estimate(_costs().start + _costs().read * size.scans + training + finishing, finishing, len(ratios))
+    reading = _costs().read[kind.removesuffix("_comparison")] * size.scans
+    return Estimate(_costs().start + reading + training + finishing, finishing, len(ratios))
 
 
 def scans_seen(kind: RunKind, size: CohortSize, settings: Settings) -> float:

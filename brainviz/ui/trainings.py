@@ -1,59 +1,111 @@
 """The trainings started from this workspace, followed live."""
 
+from html import escape
+
 import streamlit as st
 
-from brainviz.runs.background import State, Training, find_trainings
-from brainviz.runs.progress import read_progress
+from brainviz.figures.training import fold_name, loss_figure
+from brainviz.runs.background import LIVE, State, Training, find_trainings
+from brainviz.runs.curves import read_curves
+from brainviz.runs.estimate import duration_text
+from brainviz.runs.progress import Progress, read_progress
+from brainviz.ui.charts import Source, chart, pixels
 from brainviz.ui.frame import go_to_run
 from brainviz.ui.kinds import KINDS
-from brainviz.ui.text import Fact, aside, facts, problem
+from brainviz.ui.text import aside, problem
+
+#: With more folds than this, their bars go without names.
+_MOST_NAMED = 7
+_STYLE = """<style>
+.bv-training { margin: 0; display: flex; flex-wrap: wrap; gap: 0 1rem; justify-content: space-between; }
+.bv-training b { font-size: 1.1rem; font-weight: 650; overflow-wrap: anywhere; }
+.bv-folds { display: flex; gap: min(0.35rem, 20% / var(--folds)); font-size: 0.87rem; white-space: nowrap; }
+.bv-folds label { flex: 1; min-width: 0; }
+.bv-folds progress { display: block; width: 100%; height: 0.5rem; appearance: none; border: 0; border-radius: 1rem;
+  overflow: hidden; background: #8792a240; }
+.bv-folds progress::-webkit-progress-bar { background: none; }
+.bv-folds progress::-webkit-progress-value { background: #4a72cc; transition: width 0.4s; }
+.bv-folds progress::-moz-progress-bar { background: #4a72cc; }
+</style>"""
 
 
 def follow_trainings() -> None:
-    """A card for each training. While one runs, only these cards redraw, once a second."""
-    live = any(training.state() == "running" for training in find_trainings())
+    """A card for each training. While one is under way, only these cards redraw, once a second."""
+    st.html(_STYLE)
+    live = any(training.state() in LIVE for training in find_trainings())
     st.fragment(_cards, run_every=1 if live else None)(live)
 
 
 def _cards(live: bool) -> None:
     trainings = [(training, training.state()) for training in find_trainings()]
-    if live != any(state == "running" for _, state in trainings):
+    under_way = [(training, state) for training, state in reversed(trainings) if state in LIVE]
+    if live != bool(under_way):
         st.rerun()
     if not trainings:
-        aside("Nothing has been trained from this page yet. A training carries on if you close the tab.")
-    for training, state in trainings:
+        aside("Nothing has been trained here yet. A training carries on if you close the tab or stop the dashboard.")
+    for place, (training, state) in enumerate([*under_way, *(pair for pair in trainings if pair[1] not in LIVE)]):
         with st.container(border=True):
-            request = training.request
-            kind = KINDS[request.kind].name.capitalize()
-            facts([Fact(f"{kind} · {state}", request.out.name, f"from {request.cohort.name}")])
-            if state == "failed":
-                problem(training.failure())
-            elif state != "finished":
-                _progress(training, state)
-            with st.container(horizontal=True, gap="xsmall"):
-                _actions(training, state)
-            with st.expander("Its command", type="compact"):
-                st.code(request.command(), language=None, wrap_lines=True)
+            _card(training, state, place)
 
 
-def _progress(training: Training, state: State) -> None:
-    progress = read_progress(training.request.out)
-    share = min(max(progress.done / progress.total, 0), 1) if progress and progress.total else 0.0
-    st.progress(float(share))
-    if state == "stopped":
-        aside("Its finished folds are kept, and resuming starts from them.")
+def _card(training: Training, state: State, ahead: int) -> None:
+    request, progress = training.request, read_progress(training.request.out)
+    if state == "running" and progress and not progress.running:  # left by an earlier attempt
+        progress = None
+    status = _time_left(training, progress) if state == "running" else state.capitalize()
+    st.html(f'<p class="bv-training"><b>{escape(request.out.name)}</b><span>{status}</span></p>')
+    if state == "running":
+        _running(training, progress)
+    elif state == "queued":
+        aside(f"Waits for {'the training' if ahead == 1 else f'the {ahead} trainings'} above.")
+    elif state == "failed":
+        problem(training.failure())
+    elif state == "stopped":
+        if progress:
+            _bars(progress)
+        aside("Any finished folds are kept, and resuming starts from them.")
     else:
-        aside(
-            f"{progress.step}: {progress.done:.0f} of {progress.total:.0f}"
-            if progress and progress.running
-            else "Reading the cohort…"
-        )
+        aside(f"A {KINDS[request.kind].name} run of {request.cohort.name}. It is now in the picker.")
+    with st.container(horizontal=True, gap="xsmall"):
+        _actions(training, state)
+        with st.popover("Command", type="tertiary", key=f"command-{training.folder.name}"):
+            st.code(request.command(), language=None, wrap_lines=True)
+
+
+def _time_left(training: Training, progress: Progress | None) -> str:
+    left = training.seconds_left(progress)
+    return "Running" if left is None else f"About {duration_text(left)} left"
+
+
+def _running(training: Training, progress: Progress | None) -> None:
+    if progress is None:
+        aside("Starting, and reading the cohort…")
+        return
+    count = f": {progress.done:.0f} of {progress.total:.0f}" if progress.total > 1 else "…"
+    aside(f"On the {'GPU' if progress.device == 'cuda' else 'CPU'}. {progress.step}{count}")
+    _bars(progress)
+    if len(curves := read_curves(training.request.out)):
+        source = Source(training.request.out.name, progress.simulated)
+        chart(loss_figure(curves), source, "loss", pixels(290))
+
+
+def _bars(progress: Progress) -> None:
+    """A bar for each fold of the present step."""
+    if not progress.folds:
+        return
+    named = len(progress.folds) <= _MOST_NAMED
+    bars = (
+        f'<label><progress value="{done}" max="{total}" aria-label="{escape(fold_name(fold))}"></progress>'
+        f"{escape(fold_name(fold)) if named else ''}</label>"
+        for fold, (done, total) in progress.folds.items()
+    )
+    st.html(f'<div class="bv-folds" style="--folds: {len(progress.folds)}">{"".join(bars)}</div>')
 
 
 def _actions(training: Training, state: State) -> None:
     key = training.folder.name
-    if state == "running":
-        st.button("Stop", key=f"stop-{key}", icon=":material/stop:", on_click=training.stop)
+    if state in LIVE:
+        st.button("Cancel", key=f"stop-{key}", icon=":material/stop:", on_click=training.stop)
         return
     if state != "finished":
         label = "Resume" if state == "stopped" else "Try again"

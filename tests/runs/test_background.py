@@ -2,25 +2,29 @@ import stat
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from brainviz.errors import InputError
-from brainviz.runs.background import Request, find_trainings, start_training
+from brainviz.runs.background import LIVE, Request, Training, find_trainings, start_training, unused_run_folder
+from brainviz.runs.estimate import Estimate
+from brainviz.runs.housekeeping import why_kept
+from brainviz.runs.progress import Progress
 from brainviz.runs.run import open_run
 from brainviz.runs.settings import Settings
 
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    monkeypatch.setenv("BRAINVIZ_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # each further worker would import torch again
     yield tmp_path / "workspace"
     for training in find_trainings():
         training.stop()
 
 
 def final_state(training):
-    deadline = time.monotonic() + 180
-    while training.state() == "running" and time.monotonic() < deadline:
+    deadline = time.monotonic() + 300
+    while training.state() in LIVE and time.monotonic() < deadline:
         time.sleep(0.2)
     return training.state()
 
@@ -40,29 +44,61 @@ def test_a_comparison_is_the_compare_command():
     assert Request(kind="manifold_comparison", **places).command() == "brainviz compare /a --out /run --folds 5"
 
 
-def test_a_training_stops_resumes_and_is_never_overwritten(workspace, structural_folder):
-    settings = Settings(folds=2, epochs=1)
-    request = Request(kind="manifold", cohort=structural_folder, out=workspace / "runs" / "a", settings=settings)
-    assert start_training(request).state() == "running"
-    for again in (request, request.model_copy(update={"out": workspace / "runs" / "a-2"})):
+def test_a_switch_is_a_flag():
+    request = Request(kind="progression", cohort="/a", out="/b", settings=Settings(by_group=False, search=True))
+    assert request.command() == "brainviz train progression /a --out /b --no-by-group --search"
+
+
+def command_of(training):
+    """The process of the ``brainviz`` command that this test's supervisor has started."""
+    for _ in range(300):
+        for child in psutil.Process().children():
+            if child.status() != "zombie" and str(training.folder) in child.cmdline() and child.children():
+                return child.children()[0]
+        time.sleep(0.1)
+    raise AssertionError("The command never started.")
+
+
+def test_trainings_queue_stop_resume_and_are_never_overwritten(workspace, structural_folder, manifold_run, tmp_path):
+    settings = Settings(folds=3, epochs=2)
+    request = Request(kind="manifold", cohort=structural_folder, out=unused_run_folder("a"), settings=settings)
+    first = start_training(request.model_copy(update={"device": "cpu"}))
+    second = start_training(Request(kind="manifold", cohort=tmp_path / "nowhere", out=unused_run_folder("a")))
+    assert command_of(first).nice() >= 10
+    assert [training.state() for training in find_trainings()] == ["queued", "running"]  # as another server finds them
+    for again in (first.request, first.request.model_copy(update={"out": workspace / "runs" / "b"})):
         with pytest.raises(InputError, match="being trained now"):
             start_training(again)
 
-    (training,) = find_trainings()  # as another server would find it
-    training.stop()
-    assert training.state() == "stopped"
-    training.resume()
-    assert final_state(training) == "finished"
-    assert open_run(request.out).manifest.settings.epochs == 1
+    second.stop()
+    assert (first.state(), second.state()) == ("running", "stopped")
+    command_of(first).kill()
+    assert final_state(first) == "failed" and "--jobs 1" in first.failure()
+    second.resume()
+    first.resume()
+    assert first.state() == "queued"
+    (request.out / ".unfinished").mkdir(mode=0o700, parents=True, exist_ok=True)
+    request.out.chmod(0o700)
+    assert "A training is using it" in why_kept(request.out)
+    assert final_state(second) == "failed"
+    assert "nowhere" in second.failure() and "Traceback" not in second.failure()
+
+    command = command_of(first)
+    first.stop()
+    assert first.state() == "stopped" and not command.is_running()
+    first.resume()
+    assert final_state(first) == "finished"
+    assert open_run(request.out).manifest.files == manifold_run.manifest.files
     assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in workspace.rglob("*") if path.is_dir())
     with pytest.raises(InputError, match="never overwritten"):
         start_training(request)
 
-    training.forget()
-    assert find_trainings() == [] and (request.out / "run.json").is_file()
+    first.forget()
+    assert find_trainings() == [second] and (request.out / "run.json").is_file()
 
 
-def test_bad_input_fails_with_the_commands_message(workspace, tmp_path):
-    training = start_training(Request(kind="manifold", cohort=tmp_path / "nowhere", out=workspace / "run"))
-    assert final_state(training) == "failed"
-    assert "nowhere" in training.failure() and "Traceback" not in training.failure()
+def test_the_time_left_follows_the_estimate_and_then_the_pace(tmp_path):
+    training = Training(tmp_path, Request(kind="manifold", cohort="/a", out="/b", estimate=Estimate(500, 20, 0)))
+    step = Progress(step="Training", done=0, total=4, folds={"fold1": (0, 4)})
+    assert training.seconds_left(None) == training.seconds_left(step) == 500
+    assert training.seconds_left(step.model_copy(update={"due": 0})) == 20

@@ -1,0 +1,131 @@
+"""What of a run may be shared. Anything that is not named here stays out of an export."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from brainviz.cohort.diagnoses import canonical
+from brainviz.cohort.summary import _MEASURES
+from brainviz.errors import InputError
+from brainviz.runs.run import Run
+
+#: No row of an export describes fewer people than this.
+FEWEST_PEOPLE = 5
+#: Each model stores the mean and SD of its training scans, so two models give away those of the people between them.
+#: The mean and SD of one or two people are their scans.
+FEWEST_BETWEEN_MODELS = 3
+
+#: Tables about groups, regions and models.
+SHARED_TABLES = {
+    *("atlas", "metrics", "cohort", "reconstruction", "clinical_fit", "delong", "external"),
+    *("timesteps", "regions", "edges", "sex_differences", "subgroups", "stability", "norms", "scan_ranges"),
+    *("risk_horizons", "risk_model", "risk_metrics", "risk_calibration", "risk_groups", "risk_decisions"),
+    *("stages", "landing", "variance", "deviations", "axis_regions", "axis_edges"),
+    *("repeats", "separation", "permutations", "permutation_test", "agreement", "null", "importance"),
+}
+#: Tables with a row for a person, a visit or a scan.
+PRIVATE_TABLES = {
+    *("predictions", "visits", "excluded", "members", "signals", "clinical", "contributions", "scans", "risk_points"),
+    *("coordinates", "scan_deviations", "manifolds"),
+}
+#: The keys of run.json's ``model``.
+SHARED_MODEL_KEYS = {"grid", "epochs_kept", "chosen", "most_density", "pc2_turned", "cohorts"}
+#: Arrays that are results, and those that predicting needs.
+RESULT_ARRAYS = re.compile(r"edge_t")
+FOLD_MODELS = re.compile(r"(sde_gnn-\w+-t(?P<timesteps>\d)-all-|signal-\w+-)?fold\d+")
+REFERENCE_ARRAYS = {
+    "typical": {"profile", "range", "weighting", "degree", "rows", "misplaced"},
+    "template": {"unit", "sums", "signatures"},
+}
+
+
+def shared_table(run: Run, name: str) -> pd.DataFrame:
+    """One of `SHARED_TABLES`, without what it says of fewer than `FEWEST_PEOPLE`."""
+    table = run.table(name)
+    if "participant_id" in table:
+        raise InputError(f"{name}.tsv of {run.path} has participants' rows, so this run cannot be exported.")
+    if name == "cohort":
+        return _cohort_table(run, table)
+    if name == "stages":  # left as a stage that nobody is in, since staging needs the row
+        few = table.people < FEWEST_PEOPLE
+        table.loc[few, ["mean", "sd", "low", "high"]] = np.nan
+        return table.assign(people=table.people.mask(few, 0))
+    if name in ("landing", "deviations"):
+        sizes = _scanned(run).groupby("diagnosis").participant_id.nunique()
+        stages = run.table("stages").groupby("stage").people.max()  # under the spelling that the run chose
+        people = table["diagnosis" if name == "landing" else "stage"].map(sizes.to_dict() | stages.to_dict())
+        return table[people >= FEWEST_PEOPLE]
+    if "by" in table:  # a site's row with no result would give only its name and its few events
+        return table[(table.by != "site") | ((table.people >= FEWEST_PEOPLE) & (table.withheld == ""))]
+    return table[table.people >= FEWEST_PEOPLE] if name == "norms" else table
+
+
+def shared_reference(name: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """One of `REFERENCE_ARRAYS`, without the values by which a run knows its own scans."""
+    shared = {key: array for key, array in arrays.items() if key in REFERENCE_ARRAYS[name]}
+    if "signatures" in shared:  # only their number is still needed
+        shared["signatures"] = np.zeros_like(shared["signatures"])
+    if "weighting" in shared:  # the outer rows are the lowest and the highest scan's own
+        shared["weighting"] = shared["weighting"][[1, 1, 2, 2]]
+    return shared
+
+
+def check_classes(run: Run) -> None:
+    """Every result sets one class against the other, so neither may be tiny."""
+    if run.has("predictions"):
+        people = run.table("cohort").query("measure == 'People'").set_index("group").summary
+        for name in run.manifest.classes:
+            if (count := int(people[name].replace(",", ""))) < FEWEST_PEOPLE:
+                raise InputError(
+                    f"The run {run.path} has only {count} {name} people, so its results would describe them too "
+                    f"closely to share. An export needs {FEWEST_PEOPLE} in each class."
+                )
+
+
+def safe_timesteps(run: Run) -> list[int]:
+    """The timesteps whose fold models can be shared side by side. A manifold has one. Simulated people need no care."""
+    steps = list(run.manifest.settings.timesteps or [1])
+    if run.manifest.simulated:
+        return steps
+    scans = _scanned(run)
+    scans["fold"] = scans.participant_id.map(run.table("members").groupby("participant_id").fold.first())
+    safe: list[int] = []
+    for step in steps:
+        added = scans[(scans.timestep > max(safe, default=0)) & (scans.timestep <= step)]
+        if (added.groupby("fold").participant_id.nunique() >= FEWEST_BETWEEN_MODELS).all():
+            safe.append(step)
+    if not safe:
+        raise InputError(
+            f"A fold of the run {run.path} holds out fewer than {FEWEST_BETWEEN_MODELS} people, as in leave-one-out, "
+            "so their scans could be worked out from the differences between its models. Train with fewer --folds, "
+            "or export the results alone with --no-weights."
+        )
+    return safe
+
+
+def _scanned(run: Run) -> pd.DataFrame:
+    """The visits whose scans the run used."""
+    visits = run.table("visits")
+    return visits[visits.timestep.notna()].copy()
+
+
+def _cohort_table(run: Run, table: pd.DataFrame) -> pd.DataFrame:
+    """A large group may still have a measure for few people. The test goes too, as it would give their mean back."""
+    scans = _scanned(run).replace({"sex": {"": None}})
+    if run.manifest.kind.startswith("progression"):
+        labels = run.table("predictions").groupby("participant_id").label.first()
+        scans["diagnosis"] = scans.participant_id.map(labels.map(dict(enumerate(run.manifest.classes))))
+    else:
+        spelling = {canonical(stage): stage for stage in table.group}
+        scans["diagnosis"] = scans.diagnosis.map(canonical).map(spelling)
+    counts = scans.groupby("participant_id").first().groupby("diagnosis").count()
+    columns = {measure: column for column, (measure, _) in _MEASURES.items()} | {"Female": "sex"}
+    people = [
+        counts[columns.get(row.measure, "timestep")].get(row.group, 0) if row.summary else FEWEST_PEOPLE
+        for row in table.itertuples()
+    ]
+    few = np.array(people) < FEWEST_PEOPLE
+    table.loc[few, "summary"] = ""
+    table.loc[table.measure.isin(table.measure[few]), ["test", "statistic", "p"]] = "", np.nan, np.nan
+    return table
