@@ -5,7 +5,7 @@ import streamlit as st
 from brainviz.hosting import is_public
 from brainviz.ui import controls, subject
 from brainviz.ui.frame import begin
-from brainviz.ui.people import pick_person, pick_scan
+from brainviz.ui.people import pick_person, pick_scan, scored_at
 from brainviz.ui.subject_structure import structure
 
 run = begin("Subject", "progression")
@@ -15,9 +15,11 @@ if person is None:
     st.stop()
 with toolbar:
     scan = pick_scan(person)
+person = scored_at(person, scan)
+with toolbar:
     subject.report_button(person, scan)
 
-subject.answer(person, scan, above=165)
+subject.answer(person, scan)
 
 parts = {
     "Why: regions": subject.regions,

@@ -23,6 +23,7 @@ from brainviz.progression.risk import HORIZONS, horizons
 #: Each measure's name, and a least margin that keeps a change of one point from looking like a collapse. Centiloid and
 #: CSF amyloid run in opposite directions, so each has its own row.
 MEASURES = {"mmse": ("MMSE", 3), "centiloid": ("Centiloid", 15), "csf_abeta": ("CSF Aβ", 100)}
+_HALO = "0 0 3px white, 0 0 3px white, 0 0 3px white"
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
 
@@ -33,7 +34,7 @@ def titled(person: Assessment, title: str) -> str:
 
 def risk_ceiling(highest: float) -> float:
     """The top of a risk axis. It is never so low that a small risk fills the picture."""
-    return next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if highest < 0.92 * top or top == 1)
+    return next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if highest < 0.96 * top or top == 1)
 
 
 def result_history(person: Assessment) -> tuple[str, pd.DataFrame, float]:
@@ -65,9 +66,13 @@ def risk_over_years(person: Assessment, scan: int) -> go.Figure:
     curve = person.curve(scan)
     years, marked = curve.months / 12, curve[curve.months.isin([12 * years for years in HORIZONS])]
     figure = new_figure(
-        titled(person, f"Risk of progression after scan {scan}"),
+        titled(person, f"Risk after scan {scan}"),
         xaxis={"title": "Years after the scan", "dtick": 1, "range": (0, years.max() * 1.07), "showgrid": False},
-        yaxis={"tickformat": ".0%", "range": (0, risk_ceiling(max(curve.high.max(), curve.base_rate.max())))},
+        yaxis={
+            "title": "Chance of having progressed",
+            "tickformat": ".0%",
+            "range": (0, risk_ceiling(max(curve.high.max(), curve.base_rate.max()))),
+        },
         legend={"orientation": "v", "x": 0.02, "y": 0.98, "yref": "paper", "yanchor": "top", "traceorder": "reversed"},
     )
     figure.add_scatter(
@@ -101,7 +106,7 @@ def risk_over_years(person: Assessment, scan: int) -> go.Figure:
         mode="markers+text",
         text=[f"<b>{percent(risk)}</b>" for risk in marked.risk],
         textposition="top left",
-        textfont={"size": 15},
+        textfont={"size": 15, "shadow": _HALO},
         marker={"size": 11, "color": VERMILION},
         cliponaxis=False,
         **_QUIET,
@@ -173,7 +178,8 @@ def _draw_results(figure: go.Figure, history: pd.DataFrame, base_rate: float, sc
     )
     labelled = history[_spaced(history.months, history.index == scan, figure)]
     text = [f"<b>{percent(value)}</b>".replace("under ", "&lt;") for value in labelled.value]
-    figure.add_scatter(x=labelled.months, y=labelled.high, text=text, mode="text", textposition="top center", **_QUIET)
+    style = {"mode": "text", "textposition": "top center", "textfont_shadow": _HALO}
+    figure.add_scatter(x=labelled.months, y=labelled.high, text=text, **style, **_QUIET)
 
 
 def _draw_scans(figure: go.Figure, person: Assessment, axis: str, scan: int) -> None:
@@ -246,4 +252,4 @@ def spaced(months: pd.Series, first: np.ndarray, least: float) -> np.ndarray:
 
 
 def _spaced(months: pd.Series, first: np.ndarray, figure: go.Figure) -> np.ndarray:
-    return spaced(months, first, 0.06 * figure.layout.xaxis.range[1])
+    return spaced(months, first, 0.075 * figure.layout.xaxis.range[1])

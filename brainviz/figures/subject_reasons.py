@@ -25,6 +25,7 @@ from brainviz.person.words import ordinal
 
 #: A centile at or beyond these is set in the warning colour.
 UNUSUAL = (5, 95)
+CORRELATION_SCALE = (BLUE, WASH, VERMILION)
 
 
 def direction_colour(contribution: float) -> str:
@@ -52,7 +53,7 @@ def region_brain(regions: pd.DataFrame, title: str) -> go.Figure:
             name=name,
             mode="markers+text",
             text=own["rank"].astype(str),
-            textfont={"size": 11, "color": "white"},
+            textfont={"size": 11, "color": WASH},
             marker={"size": 8 + 16 * np.sqrt(own.share), "color": direction_colour(own.contribution.iloc[0])},
             marker_opacity=0.95,
             hovertext=[
@@ -144,11 +145,16 @@ def change_dots(peers: pd.DataFrame, title: str) -> go.Figure:
     )
 
 
-def connectome_matrix(pairs: np.ndarray, atlas: Atlas, title: str) -> go.Figure:
-    """A scan's correlations, with the regions gathered by network."""
+def by_network(pairs: np.ndarray, atlas: Atlas) -> tuple[np.ndarray, pd.Series]:
+    """A scan's matrix with its regions gathered by network, and the place of each network's middle."""
     networks = {network: place for place, network in enumerate(atlas.networks)}
     regions = atlas.regions.sort_values("network", key=lambda names: names.map(networks), kind="stable")
     middles = pd.Series(np.arange(len(regions))).groupby(regions.network.to_numpy()).mean().reindex(atlas.networks)
+    return squareform(pairs, checks=False)[np.ix_(regions.index, regions.index)], middles
+
+
+def connectome_matrix(pairs: np.ndarray, atlas: Atlas, title: str) -> go.Figure:
+    matrix, middles = by_network(pairs, atlas)
     ticks = {"tickvals": middles, "ticktext": [plain(network) for network in middles.index], "showgrid": False}
     figure = new_figure(
         title,
@@ -159,10 +165,10 @@ def connectome_matrix(pairs: np.ndarray, atlas: Atlas, title: str) -> go.Figure:
         title_font_color=INK,
     )
     return figure.add_heatmap(
-        z=squareform(pairs, checks=False)[np.ix_(regions.index, regions.index)].round(2),
+        z=matrix,
         zmin=-1,
         zmax=1,
-        colorscale=(BLUE, WASH, VERMILION),
+        colorscale=CORRELATION_SCALE,
         colorbar=colour_bar("r", below=False),
         hovertemplate="r = %{z:.2f}<extra></extra>",
     )

@@ -14,7 +14,7 @@ from brainviz.progression.histories import TOO_LATE, scans_in_time
 from brainviz.progression.risk import risk_at, risk_curve
 from brainviz.runs.run import Run
 
-NEEDS_SCANS = "The run stores no result for this scan, so it needs the cohort's own files."
+NEEDS_SCANS = "The run's tables hold no result for this scan."
 REGION_COLUMNS = ["scan", "region", "contribution"]
 CONNECTION_COLUMNS = ["scan", "region_a", "region_b", "contribution", "r", "usual_r"]
 
@@ -28,7 +28,7 @@ class Assessment:
     visits
         Their rows of the cohort's visits.
     scans
-        A row a scan, numbered from 1: its visit, its quality, and the risk as it stood then or why that is ``withheld``.
+        A row a scan, numbered from 1: its visit, its quality, and the risk as it stood then or why it is withheld.
     regions, connections
         Those that move the score most at each scan, the strongest first.
     peers
@@ -92,6 +92,15 @@ class Assessment:
 def member_ids(run: Run) -> list[str]:
     """The people whom a run learned from. An exported run names nobody."""
     return [] if run.manifest.exported else sorted(run.table("scans").participant_id.unique())
+
+
+def first_member(run: Run) -> str:
+    """Someone to show first: with the most scans that the tables hold all of, and of the positive class if possible."""
+    last = run.table("predictions").sort_values("timesteps").groupby("participant_id").last()
+    whole = run.table("scans").participant_id.value_counts().reindex(last.index) <= last.timesteps
+    return (
+        last.assign(whole=whole).sort_values(["whole", "timesteps", "label"], ascending=False, kind="stable").index[0]
+    )
 
 
 def assess_member(run: Run, subject: str) -> Assessment:

@@ -11,6 +11,7 @@ from brainviz.cohort import Cohort, read_cohort
 from brainviz.errors import InputError
 from brainviz.person.assessment import Assessment
 from brainviz.person.sources import likely_cohorts, regenerate_member
+from brainviz.runs.ensemble import fold_numbers
 
 _MOST_FOLDERS = 3
 
@@ -23,7 +24,7 @@ class ScanFinder:
 
     def search(self, stored: Assessment) -> Assessment | None:
         """The member assessed from their scans, if the simulator or the workspace has them."""
-        for cohort in self._candidates(stored):
+        for cohort in self._candidates(stored) if fold_numbers(stored.run) else ():
             with suppress(InputError):
                 return self._verified(stored, cohort)
         return None

@@ -34,10 +34,8 @@ def model_facts(person: Assessment, scan: int) -> dict[str, str]:
         performance += [f"Risk {words.within(years)}: {', '.join(found)}."] * bool(found)
     facts["Held-out performance"] = " ".join(performance)
     if not run.manifest.settings.contrast:
-        withheld = " ".join(horizons(run).withheld).strip()
-        facts["Outcome"] = (
-            f"Progression is a move from HC or SCI to MCI or dementia, or from MCI to dementia. {withheld}"
-        )
+        withheld = next(filter(None, horizons(run).withheld), "")
+        facts["Outcome"] = f"A move from HC or SCI to MCI or dementia, or from MCI to dementia. {withheld}"
     return facts | {"This person": words.membership(person)}
 
 

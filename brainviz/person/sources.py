@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from brainviz.atlas import Atlas
 from brainviz.cohort import Cohort, cohort_from_files
 from brainviz.cohort.rules import DAYS_PER_MONTH
+from brainviz.cohort.scans import ScanOptions
 from brainviz.cohort.simulate import Simulation, example_people, simulate_people
 from brainviz.errors import InputError
 from brainviz.runs.catalog import find_cohorts
@@ -46,12 +48,18 @@ def one_person(cohort: Cohort, subject: str) -> Cohort:
 
 
 def person_from_uploads(
-    uploads: Sequence[Upload], atlas: Atlas, subject: str, *, age: float | None, sex: str, tr: float | None
+    uploads: Sequence[Upload],
+    atlas: Atlas,
+    subject: str,
+    *,
+    age: float | None = None,
+    sex: str = "",
+    options: ScanOptions | None = None,
 ) -> Cohort:
     """One person, in memory. ``age`` is theirs at the earliest scan, and a lone scan needs no date."""
     _check_uploads(uploads)
     uploads = sorted(uploads, key=lambda upload: upload.day or date.min)
-    read = cohort_from_files({upload.name: upload.data for upload in uploads}, "functional", atlas)
+    read = cohort_from_files({upload.name: upload.data for upload in uploads}, "functional", atlas, options)
     rows = read.visits.reset_index().set_index("file")["index"][[upload.name for upload in uploads]].tolist()
     days = np.array([(upload.day or date.min).toordinal() for upload in uploads])
     months = (days - days[0]) / DAYS_PER_MONTH
@@ -61,10 +69,9 @@ def person_from_uploads(
         months=months,
         diagnosis=[upload.diagnosis for upload in uploads],
         mmse=np.array([upload.mmse for upload in uploads], dtype=float),
-        mean_fd=np.array([upload.mean_fd for upload in uploads], dtype=float),
+        mean_fd=pd.Series([upload.mean_fd for upload in uploads], dtype=float).fillna(visits.mean_fd),
         age=np.array(age, dtype=float) + months / 12,
         sex=sex,
-        tr=tr or visits.tr,
     )
     scans = {new: read.scans[old] for new, old in enumerate(rows)}
     matrices = frozenset(new for new, old in enumerate(rows) if old in read.matrices)

@@ -11,6 +11,7 @@ from brainviz.person.assessment import Assessment
 from brainviz.progression.histories import model_step
 from brainviz.progression.risk import horizons
 from brainviz.progression.risk.apply import supported_years
+from brainviz.progression.risk.wording import span, verdict
 from brainviz.runs.run import Run
 
 DEMONSTRATION = (
@@ -25,7 +26,7 @@ def main_horizon(run: Run) -> int | None:
 
 
 def within(years: int) -> str:
-    return f"within {years} year{'s' * (years != 1)}"
+    return f"within {span(years)}"
 
 
 def when(person: Assessment, months: float) -> str:
@@ -48,6 +49,12 @@ def reason(withheld: str) -> str:
 
 
 def headline(person: Assessment, scan: int) -> str:
+    """The result or why there is none, then what the record shows since, which may already have settled it."""
+    shown = person.demonstration and not person.scans.withheld[scan]
+    return " ".join(filter(None, ["Demonstration:" * shown, _result(person, scan), since(person, scan)]))
+
+
+def _result(person: Assessment, scan: int) -> str:
     row, manifest, years = person.scans.loc[scan], person.run.manifest, main_horizon(person.run)
     if row.withheld:
         return (
@@ -103,13 +110,15 @@ def cautions(person: Assessment, scan: int) -> list[str]:
             f"From {scans_text(model.timesteps)} the model is not shown to beat chance (AUC {model.auc:.2f}), "
             "so give this result no weight."
         )
+    elif (years := main_horizon(person.run)) and not (judged := verdict(person.run, years))[0]:
+        said.append(judged[1])
     if earlier := [str(number) for number in person.scans.index[person.scans.fault != ""] if number < scan]:
         said.append(f"This result leaves out scan {' and '.join(earlier)}, which failed the screening.")
     norm = person.peers_at(scan).iloc[0]
-    if "age" in norm.adjusted_for and not norm.youngest - 1 <= row.age <= norm.oldest + 1:
+    if "age" in norm.adjusted_for and not norm.youngest <= person.scans.age.min() <= norm.oldest:
         said.append(
-            f"This person's age is outside that of the cohort's {person.run.manifest.classes[0]} people "
-            f"({norm.youngest:.0f} to {norm.oldest:.0f}), so the result may not hold for them."
+            f"This person's age at the first scan is outside that of the cohort's "
+            f"{person.run.manifest.classes[0]} people ({norm.youngest:.0f} to {norm.oldest:.0f}), so the result may not hold for them."
         )
     return said
 
@@ -134,7 +143,8 @@ def basis(person: Assessment, scan: int) -> str:
     count = person.scans.timesteps[scan]
     if not count:
         return ""
-    used = f"scan {scan}" if count == 1 else f"{count} scans, {scored[-count]} to {scan}"
+    *earlier, last = map(str, scored[-count:])
+    used = f"scans {', '.join(earlier)} and {last}" if earlier else f"scan {last}"
     most = ", the most that the model reads" if count < len(scored) else ""
     text = f"The result rests on {used}{most}, and not on age, diagnosis, MMSE or amyloid."
     if main_horizon(person.run):

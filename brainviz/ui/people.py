@@ -10,14 +10,15 @@ import streamlit as st
 
 from brainviz.errors import InputError
 from brainviz.hosting import is_public
-from brainviz.person.assessment import NEEDS_SCANS, Assessment, assess_member, member_ids
+from brainviz.person.assessment import NEEDS_SCANS, Assessment, assess_member, first_member, member_ids
 from brainviz.person.finding import ScanFinder
 from brainviz.person.sources import example_person, example_simulation
+from brainviz.runs.ensemble import fold_numbers
 from brainviz.runs.run import Run
 from brainviz.ui.charts import show_table
 from brainviz.ui.frame import page_file
 from brainviz.ui.person_form import upload_form
-from brainviz.ui.text import problem
+from brainviz.ui.text import note, problem
 
 Kept = TypeVar("Kept")
 
@@ -41,8 +42,16 @@ def people_list(run: Run, scored: pd.DataFrame, step: int) -> None:
 
 
 def pick_person(run: Run, toolbar: st.delta_generator.DeltaGenerator) -> Assessment | None:
-    """Draw the ways in. None while a new person's form is incomplete."""
-    offered = {MEMBER: not run.manifest.exported, NEW: not is_public(), EXAMPLE: bool(example_simulation(run))}
+    """Draw the ways in. None while a new person's form is incomplete, or if the run offers no way."""
+    scores = bool(fold_numbers(run))
+    offered = {
+        MEMBER: not run.manifest.exported,
+        NEW: scores and not is_public(),
+        EXAMPLE: scores and bool(example_simulation(run)),
+    }
+    if not any(offered.values()):
+        note("This export holds no people and no models, so it has nobody to show. Choose another run above.")
+        return None
     with toolbar:
         source = _remembered(
             st.segmented_control, "Who", [way for way in offered if offered[way]], _SOURCE, required=True
@@ -75,16 +84,25 @@ def scan_finder() -> ScanFinder:
     return st.session_state.setdefault("scan-finder", ScanFinder())
 
 
+def scored_at(person: Assessment, scan: int) -> Assessment:
+    """The run's tables stop at its longest model. A scan that they lack is scored here, as `brainviz predict` would."""
+    return (person.scans.withheld[scan] == NEEDS_SCANS and with_scans(person)) or person
+
+
 def with_scans(stored: Assessment) -> Assessment | None:
     """A member assessed from their scans, if those can be found. This loads the models."""
     with st.spinner("Reading the scans…"):
         return kept("found", (stored.run, stored.subject), lambda: scan_finder().search(stored))
 
 
-def ask_for_folder(stored: Assessment, key: str) -> None:
+def ask_for_folder(stored: Assessment, what: str) -> None:
     """Let the visitor name the cohort that `with_scans` did not find."""
     label = "The folder of the cohort that this run was trained on"
-    if is_public() or not (folder := st.text_input(label, key=f"cohort-folder-{key}").strip()):
+    if not fold_numbers(stored.run):
+        note("This run was saved without its models, so it can show only what its tables hold.")
+        return
+    note(f"{what} this person's scans, which a run does not hold and the workspace does not have.")
+    if is_public() or not (folder := st.text_input(label, key=f"cohort-folder-{what}").strip()):
         return
     try:
         with st.spinner("Reading the scans…"):
@@ -116,16 +134,10 @@ def _remembered(
 
 
 def _member(run: Run, toolbar: st.delta_generator.DeltaGenerator) -> Assessment:
-    """To begin with, the first of those with the most scans."""
-    scored = run.table("predictions")
-    start = scored.participant_id[scored.timesteps == scored.timesteps.max()].min()
+    members, start = kept("members", run, lambda: (member_ids(run), first_member(run)))
     with toolbar:
-        subject = _remembered(st.selectbox, "Person", member_ids(run), _PERSON, start, width=170)
-    stored = kept("member", (run, subject), lambda: assess_member(run, subject))
-    # Only the models can score a scan that the tables lack, and `brainviz predict` would.
-    if stored.scans.withheld[stored.latest] == NEEDS_SCANS:
-        return with_scans(stored) or stored
-    return stored
+        subject = _remembered(st.selectbox, "Person", members, _PERSON, start, width=170)
+    return kept("member", (run, subject), lambda: assess_member(run, subject))
 
 
 def _example(run: Run, toolbar: st.delta_generator.DeltaGenerator) -> Assessment:

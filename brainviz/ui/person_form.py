@@ -11,6 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from brainviz.cohort import Cohort
 from brainviz.cohort.diagnoses import SEVERITY
+from brainviz.cohort.scans import ScanOptions
 from brainviz.person.sources import MOST_UPLOADS, Upload, person_from_uploads
 from brainviz.runs.run import Run
 from brainviz.ui.text import aside, problem
@@ -62,12 +63,20 @@ def _assess_button(run: Run, uploads: list[Upload], form: int) -> None:
             "Sex", _SEXES, None, _SEXES.__getitem__, f"person-sex-{form}", on_change=_withdraw, placeholder=""
         )
         tr = st.number_input("TR in seconds", 0.1, 10.0, None, 0.1, "%g", f"person-tr-{form}", on_change=_withdraw)
+        seventeen = run.atlas.name == "Schaefer-100" and st.checkbox(
+            "17-network order",
+            key=f"person-order-{form}",
+            on_change=_withdraw,
+            help="For files without region names that follow Schaefer's 17-network release.",
+        )
         pressed = st.button("Assess", type="primary", width=120)
     aside(
-        "Only the dates are required, and a single scan needs none. Age and sex choose the peers; the TR gives the minutes."
+        "Only dates are required, and a lone scan needs none. Age and sex choose the peers; the TR gives the minutes."
     )
     if pressed:
-        cohort = person_from_uploads(uploads, run.atlas, name.strip() or "New person", age=age, sex=sex or "", tr=tr)
+        options = ScanOptions.model_validate({"tr": tr, "region_order": "schaefer-17" if seventeen else None})
+        subject = name.strip() or "New person"
+        cohort = person_from_uploads(uploads, run.atlas, subject, age=age, sex=sex or "", options=options)
         began = min((upload.day for upload in uploads if upload.day), default=None)
         st.session_state[_GIVEN] = NewPerson(cohort, began, uuid4().hex)
         st.rerun()
@@ -79,7 +88,7 @@ def _visit(file: UploadedFile, labelled: bool) -> Upload:
         return {"key": f"{field}-{file.file_id}", "on_change": _withdraw, "label_visibility": visibility}
 
     name, *cells = st.columns((3, 2, 2, 2, 2), vertical_alignment="bottom")
-    name.text(file.name)
+    name.text_input("File", file.name, disabled=True, **options("file"))
     day = cells[0].date_input(
         "Date", _date_in(file.name), _EARLIEST, date.today(), format="YYYY-MM-DD", **options("day")
     )

@@ -21,6 +21,8 @@ from brainviz.ui.text import Fact, aside, caution, facts, note, problem, say
 
 _EFFECT = number("Effect", "%+.2f", "In log odds. A positive effect raises the score.")
 _PANEL = pixels(330)
+#: The letters in a line of the headline, on a laptop.
+_LINE = 145
 
 
 def report_button(person: Assessment, scan: int) -> None:
@@ -44,25 +46,33 @@ def report_button(person: Assessment, scan: int) -> None:
         )
 
 
-def answer(person: Assessment, scan: int, above: int) -> None:
-    """The first screen, of which ``above`` pixels are taken."""
-    withheld, warnings = person.scans.withheld[scan], words.cautions(person, scan)
-    (caution if withheld else note)(words.headline(person, scan))
+def answer(person: Assessment, scan: int) -> None:
+    """The first screen. A scan with no risk to draw shows its connectome instead."""
+    withheld, warnings, headline = (
+        person.scans.withheld[scan],
+        words.cautions(person, scan),
+        words.headline(person, scan),
+    )
+    (caution if withheld else note)(headline)
     if withheld == SIMULATED_RUN:
         link("train", "Train on your own cohort", "model_training")
     if withheld == NEEDS_SCANS:
-        ask_for_folder(person, "answer")
+        ask_for_folder(person, "Scoring it needs")
     caution(" ".join(warnings))
     facts(Fact(*tile) for tile in [*words.risk_tiles(person, scan), quality_tile(person, scan)])
-    height = rest_of_screen(above + 190 + 48 * bool(warnings or withheld), least=330)
-    place = st.container()
-    if not person.curve(scan).empty:
+    height = rest_of_screen(355 + 20 * (len(headline) // _LINE) + 48 * bool(warnings or withheld), least=330)
+    place, curve = st.container(), not person.curve(scan).empty
+    if curve or person.connectomes:
         left, place = place.columns((2, 3), gap="medium")
         with left:
-            chart(risk_over_years(person, scan), _source(person), "risk", height)
+            if curve:
+                chart(risk_over_years(person, scan), _source(person), "risk", height)
+            else:
+                _connectome(person, scan, height)
     with place:
-        clicked = chart(timeline(person, scan), _source(person), "timeline", height, clickable=True)
-    aside(f"{words.who(person, scan)}. {words.since(person, scan)} {words.basis(person, scan)} {DISCLAIMER}")
+        source = _source(person) if person.scans.timesteps.any() else _own(person)
+        clicked = chart(timeline(person, scan), source, "timeline", height, clickable=True)
+    aside(f"{words.who(person, scan)}. {words.basis(person, scan)} {DISCLAIMER}")
     if clicked:
         go_to_scan(clicked)
 
@@ -131,23 +141,31 @@ def peers(person: Assessment, scan: int) -> None:
 
 def quality(person: Assessment, scan: int) -> None:
     problem(person.scans.fault[scan])
-    left, right = st.columns((3, 2), gap="medium") if person.connectomes else (st.container(), None)
+    beside = person.connectomes and not person.curve(scan).empty
+    left, right = st.columns((3, 2), gap="medium") if beside else (st.container(), None)
     with left:
         columns = {"check": "Check", "value": "This scan", "usual": "Usual range", "verdict": "Verdict"}
         show_table(quality_checks(person, scan), columns)
         _foot(LIKENESS, person.scans.reset_index(), person, "subject-scans")
     if right:
         with right:
-            figure = subject_reasons.connectome_matrix(
-                person.connectomes[scan], person.run.atlas, f"Scan {scan}'s connectome"
-            )
-            chart(figure, Source(person.run.path.name, person.simulated), "connectome", _PANEL)
+            _connectome(person, scan, _PANEL)
 
 
 def model(person: Assessment, scan: int) -> None:
     for heading, text in model_facts(person, scan).items():
         say(f"{heading}. {text}")
     link("model_card", "Model card", "description")
+
+
+def _connectome(person: Assessment, scan: int, height: str) -> None:
+    figure = subject_reasons.connectome_matrix(person.connectomes[scan], person.run.atlas, f"Scan {scan}'s connectome")
+    chart(figure, _own(person), "connectome", height)
+
+
+def _own(person: Assessment) -> Source:
+    """For a figure that shows the person's own data and nothing of the run."""
+    return Source(person.run.path.name, person.simulated)
 
 
 def _source(person: Assessment) -> Source:
@@ -163,6 +181,5 @@ def _with_scans(person: Assessment) -> Assessment | None:
     if person.connectomes:
         return person
     if (found := with_scans(person)) is None:
-        note("Connections need this person's scans, which a run does not hold and the workspace does not have.")
-        ask_for_folder(person, "connections")
+        ask_for_folder(person, "Connections need")
     return found

@@ -4,7 +4,6 @@ from sklearn.metrics import roc_curve
 
 from brainviz.figures.manifold import manifold_map
 from brainviz.figures.performance import metric_by_timestep, roc_points
-from brainviz.figures.subject import score_among_cohort, visit_timeline
 from brainviz.figures.theme import AMBER, BLUE, VERMILION, stage_colours
 
 
@@ -20,22 +19,6 @@ def test_a_timestep_without_metrics_is_marked_as_withheld():
     assert [tick.split("<br>")[1] for tick in figure.layout.xaxis.ticktext] == ["12 of 50", "withheld"]
     interval = figure.data[0].error_y
     np.testing.assert_allclose([interval.arrayminus[0], interval.array[0]], [0.2, 0.1])
-
-
-def test_the_line_among_the_cohort_is_that_persons_own():
-    rows = [("a", 2, 1, 0.9), ("a", 1, 1, 0.7), ("b", 1, 0, 0.2)]
-    predictions = pd.DataFrame(rows, columns=["participant_id", "timesteps", "label", "probability"])
-    figure = score_among_cohort(predictions, "a", ("control", "ASD"))
-    assert [trace.name for trace in figure.data] == ["control", "ASD", "This person"]
-    assert list(figure.data[-1].y) == [0.7, 0.9]
-
-
-def test_the_timeline_has_a_row_only_for_measures_that_the_person_has():
-    visits = pd.DataFrame(
-        {"months": [0, 12], "diagnosis": ["HC", "MCI"], "scanned": 1, "timestep": [1, np.nan], "mmse": [29, 26]}
-    ).assign(centiloid=np.nan, csf_abeta=np.nan)
-    traces = {trace.name: list(trace.x) for trace in visit_timeline(visits, ["HC", "MCI"]).data}
-    assert traces == {"HC": [0], "MCI": [12], "Scan used": [0], "Not used": [12], "mmse": [0, 12]}
 
 
 def test_a_stage_keeps_its_colour_whatever_its_company():

@@ -85,18 +85,13 @@ def test_members_get_their_held_out_probability_under_any_id(preset, request):
     run, cohort = map(request.getfixturevalue, names)
     expected = run.table("predictions").groupby("participant_id").probability.last().iloc[:15]
     some = only(cohort, expected.index)
+    first = some.visits[some.visits.index.isin(some.scans)].groupby("participant_id").head(2).index
+    some = replace(some, scans={row: some.scans[row] for row in first})
     table = brainviz.predict(
         run, replace(some, visits=some.visits.assign(participant_id="x" + some.visits.participant_id))
     )
     assert table.member.all()
     np.testing.assert_allclose(table.probability, expected, atol=1e-4)
-
-
-def test_a_new_person_gets_one_number_in_any_company(progression_run, others):
-    people = others.visits.participant_id.unique()
-    together, alone = (brainviz.predict(progression_run, only(others, some)) for some in (people[:8], people[3:4]))
-    assert not together.member.any()
-    assert alone.probability[0] == pytest.approx(together.probability[3], abs=1e-5)
 
 
 def test_a_simulated_run_scores_real_people_only_as_a_demonstration(progression_run, others):

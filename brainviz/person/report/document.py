@@ -2,7 +2,6 @@
 
 from datetime import date
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +14,7 @@ from brainviz.person.placement import Placement
 from brainviz.person.provenance import manifold_facts, model_facts
 from brainviz.person.quality import LIKENESS, quality_checks, quality_tile
 from brainviz.person.report import pictures
+from brainviz.runs.disk import explain_full_disk, write_whole
 
 #: How every report begins.
 _START = b"<!doctype html>\n<!-- brainviz subject report -->"
@@ -26,7 +26,7 @@ def report_html(person: Assessment | None, placement: Placement | None = None, s
     about = [part for part in (person, placement) if part]
     context = {
         "subject": about[0].subject,
-        "simulated": any(part.marked for part in about),
+        "mark": _mark(about),
         "written": f"{date.today():%d %b %Y}".lstrip("0"),
         "theme": theme,
         "person": person and _person(person, scan or person.latest),
@@ -43,14 +43,9 @@ def write_report(out: Path | str, person: Assessment | None, placement: Placemen
     """Save `report_html` whole or not at all, for its owner alone. It replaces only an earlier report."""
     out, text = Path(out).expanduser(), report_html(person, placement).encode()
     check_report_file(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=out.parent, prefix=".report-", delete=False) as file:
-        try:
-            file.write(text)
-            file.close()
-            Path(file.name).replace(out)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    with explain_full_disk(out, "Free some space, or choose another --out."):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(out, text, out.parent)
 
 
 def check_report_file(out: Path) -> None:
@@ -63,9 +58,17 @@ def check_report_file(out: Path) -> None:
         raise InputError(f"{out} exists and is not a subject's report. Choose another --out.")
 
 
+def _mark(about: list[Assessment | Placement]) -> str:
+    if any(part.simulated for part in about):
+        return theme.SIMULATED_MARK
+    return "Model from simulated data" if any(part.marked for part in about) else ""
+
+
 def _person(person: Assessment, scan: int) -> dict[str, object]:
     regions, connections = person.regions_at(scan).head(_ROWS), person.connections_at(scan).head(_ROWS)
     peers, risk = person.peers_at(scan), pictures.risk_picture(person, scan)
+    if not risk and person.connectomes:
+        risk = pictures.connectome_picture(person, scan)
     shown = _most_unusual(peers)
     omitted = f" These are the {len(shown)} most unusual of {len(peers)} networks." * (len(shown) < len(peers))
     return {
@@ -74,8 +77,8 @@ def _person(person: Assessment, scan: int) -> dict[str, object]:
         "headline": words.headline(person, scan),
         "tiles": [*words.risk_tiles(person, scan), quality_tile(person, scan)],
         "cautions": words.cautions(person, scan),
-        "basis": f"{words.since(person, scan)} {words.basis(person, scan)}",
-        "risk": risk,
+        "basis": words.basis(person, scan),
+        "beside": risk,
         "timeline": pictures.timeline_picture(person, scan, wide=not risk),
         "brain": pictures.brain_picture(person, regions, connections) if len(regions) else "",
         "regions": regions.to_dict("records"),

@@ -49,6 +49,18 @@ def risk_picture(person: Assessment, scan: int) -> str:
     return picture.svg()
 
 
+def connectome_picture(person: Assessment, scan: int) -> str:
+    picture = Picture("This scan's connectome", 290, 215, person.simulated)
+    matrix, middles = subject_reasons.by_network(person.connectomes[scan], person.run.atlas)
+    channels = np.array([list(bytes.fromhex(colour[1:])) for colour in subject_reasons.CORRELATION_SCALE]).T
+    colours = np.dstack([np.interp(np.nan_to_num(matrix), (-1, 0, 1), channel) for channel in channels])
+    picture.image(50, 22, 176, colours.astype(np.uint8))
+    for network, middle in middles.items():
+        picture.text(46, 25 + 176 * (middle + 0.5) / len(matrix), network[:8], "end", font_size=8)
+    picture.text(138, 212, "Correlation: red is positive, blue negative")
+    return picture.svg()
+
+
 def timeline_picture(person: Assessment, scan: int, *, wide: bool) -> str:
     visits, (name, history, base_rate) = person.visits, subject.result_history(person)
     measures = [measure for measure in subject.MEASURES if visits[measure].notna().any()]
@@ -56,9 +68,10 @@ def timeline_picture(person: Assessment, scan: int, *, wide: bool) -> str:
     rows = {name: 3.0 * bool(len(history)), "Scan": 0.8, "Diagnosis": 1.1 * bool(len(diagnoses))}
     rows = {row: share for row, share in rows.items() if share} | {subject.MEASURES[key][0]: 1.2 for key in measures}
     width, bottom = _PAGE if wide else 395, int(min(22 + 40 * sum(rows.values()), 186))
+    marked = person.marked if len(history) else person.simulated
     title = subject.titled(person, f"{name} after each scan") if len(history) else "Visits"
-    picture, last = Picture(title, width, bottom + 29, person.marked), max(visits.months.max(), 12)
-    x, room = scale((0, last), (76, width - 16)), last * 24 / (width - 92)
+    picture, last = Picture(title, width, bottom + 29, marked), max(visits.months.max(), 12)
+    x, room = scale((0, last), (76, width - 16)), last * 27 / (width - 92)
     chosen = float(x(person.scans.months[scan]))
     picture.box((chosen - 9, chosen + 9), (22, bottom), ACCENT, opacity=0.1)
     edges = scale((0, sum(rows.values())), (22, bottom))(np.cumsum([0, *rows.values()]))
@@ -116,6 +129,8 @@ def brain_picture(person: Assessment, regions: pd.DataFrame, connections: pd.Dat
         for points, share, contribution in zip(ends, shares, connections.contribution, strict=True):
             colour, style = subject_reasons.direction_colour(contribution), _DASHED if contribution < 0 else {}
             picture.line(x(points[:, 0]), y(points[:, 1]), colour, 0.8 + 2 * share, opacity=0.75, **style)
+        for point in ends[~np.isnan(ends).any(axis=(1, 2))].reshape(-1, 2):
+            picture.dot(x(point[0]), y(point[1]), 1.8, INK)
     for across, side in ((-290, "L"), (-62, "L"), (62, "R"), (290, "R")):
         picture.text(x(across), y(72), side, font_weight=600)
     ranked = regions.assign(rank=np.arange(len(regions)) + 1, share=subject_reasons.relative_size(regions.contribution))
@@ -141,7 +156,7 @@ def peers_picture(person: Assessment, peers: pd.DataFrame) -> str:
         for tick in (5, 25, 50, 75, 95):
             picture.text(centile(tick), bottom + 12, str(tick))
     if peers.change.notna().any():
-        picture.text(change(0), 32, "Change since the first scan")
+        picture.text(change(0), 32, f"Change since scan {person.peers.scan.min()}")
         picture.line(change(0), [38, bottom], FAINT)
         picture.text(
             change(0), bottom + 12, "Grey holds 95% of the peers' changes" * int(peers.change_low.notna().any())

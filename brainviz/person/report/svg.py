@@ -1,10 +1,13 @@
 """Just enough SVG for the report. Plotly needs a script or a browser to draw, and a report has neither."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from html import escape
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from brainviz.figures.theme import CAUTION, MUTED, SIMULATED_MARK
 
@@ -46,8 +49,16 @@ class Picture:
         at = {"x": np.asarray(x, float).item(), "y": np.asarray(y, float).item()}
         self._add("text", escape(text), **(at | {"text_anchor": anchor, "fill": MUTED} | style))
 
+    def image(self, x: float, y: float, size: float, colours: np.ndarray) -> None:
+        """A square of (rows, columns, 3) bytes, as a PNG inside the drawing."""
+        file = BytesIO()
+        Image.fromarray(colours).quantize(32).save(file, "png")
+        data = f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
+        self._add("image", x=x, y=y, width=size, height=size, href=data, image_rendering="pixelated")
+
     def svg(self) -> str:
-        return f'<svg viewBox="0 0 {self._size}" role="img" aria-label="{escape(self._title)}">{"".join(self._parts)}</svg>'
+        label, parts = escape(self._title), "".join(self._parts)
+        return f'<svg viewBox="0 0 {self._size}" role="img" aria-label="{label}">{parts}</svg>'
 
     def _add(self, tag: str, content: str = "", /, **attributes: object) -> None:
         written = (

@@ -1,0 +1,42 @@
+"""A clinician scores a new person and prints the answer."""
+
+import re
+
+import numpy as np
+from playwright.sync_api import expect
+
+from brainviz.cohort.simulate import BUNDLED, example_people
+
+
+def test_a_new_person_is_scored_and_their_report_prints_on_two_pages(dashboard, tmp_path):
+    page, scans = dashboard.page, list(example_people(BUNDLED["discovery"], 1).scans.values())
+    files = [tmp_path / f"rest_{2020 + number}-03-01.tsv" for number in range(3)]
+    for file, scan in zip(files, [scans[0], np.roll(scans[1], 50, axis=1), scans[2]], strict=True):
+        np.savetxt(file, scan, fmt="%.3f", delimiter="\t")
+    np.save(tmp_path / "tracts.npy", example_people(BUNDLED["structural"], 1).scans[0])
+
+    dashboard.open("subject")
+    page.get_by_text("New person", exact=True).click()
+    page.locator("input[type=file]").set_input_files(files)
+    expect(page.get_by_test_id("stDateInput")).to_have_count(3)
+    dashboard.settle()
+    dashboard.press("Assess")
+    expect(page.get_by_text("No risk is given for scan 3")).to_be_visible()
+    page.get_by_text("Demonstration", exact=True).click()
+    expect(page.get_by_text("This result leaves out scan 2")).to_be_visible()
+    page.get_by_role("tab", name="Structural connectome").click()
+    expect(page.get_by_text("Their structural connectome")).to_be_visible()
+    page.locator("input[type=file]").last.set_input_files(tmp_path / "tracts.npy")
+    expect(dashboard.figure("subject-manifold")).to_be_visible()
+    dashboard.settle()
+    on_screen = page.locator(".bv-value").all_inner_texts()
+
+    with page.expect_download() as download:
+        page.get_by_test_id("stDownloadButton").get_by_text("Report").click()
+    assert "person" not in page.url.lower()
+    printed = page.context.new_page()
+    printed.set_content(download.value.path().read_text(encoding="utf-8"))
+    assert printed.locator(".value").all_inner_texts() == on_screen
+    assert printed.get_by_role("img").count() == 5
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", printed.pdf(format=paper))) == 2
