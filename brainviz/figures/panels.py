@@ -39,7 +39,7 @@ class Panel:
         parts = [] if self.group == "all" else [GROUP_NAMES.get(self.group, self.group)]
         parts.append(f"T{self.timesteps}" if short else f"Timestep {self.timesteps}")
         if pd.notna(self.months) and self.group in GROUP_NAMES:
-            parts.append(f"{self.months:.0f} {'mo' if short else 'months'}")
+            parts.append(f"{self.months:.0f} {'mo' if short or self.group != 'all' else 'months'}")
         return " · ".join(parts)
 
     def heading(self, detail: str, short: bool = False, caution: bool = False) -> str:

@@ -106,7 +106,8 @@ def _on_cortex(
             hemisphere, face = views[row][column]
             view, x, y = picture(atlas.name, hemisphere, face), left + column * WIDTH, top - row * (HEIGHT + _CAPTION)
             place = {"xref": "x", "yref": "y", "x": x, "y": y, "sizex": WIDTH, "sizey": HEIGHT, "layer": "below"}
-            images += [place | {"source": source} for source in (view.painted(colours), view.shading)]
+            # Of two images in the very same place, Plotly draws only one.
+            images += [place | {"source": view.painted(colours)}, place | {"source": view.shading, "x": x + 0.01}]
             caption = {"x": x + WIDTH / 2, "y": y - HEIGHT - _CAPTION / 3, "font": {"size": 12, "color": MUTED}}
             words.append(caption | {"text": f"<b>{hemisphere.capitalize()}</b> {face}"})
             region, across, down = view.centres.T

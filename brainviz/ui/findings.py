@@ -132,18 +132,6 @@ def score_meaning(manifest: Manifest) -> str:
     )
 
 
-def score_caveat(timesteps: pd.DataFrame, step: int) -> str:
-    """Why a score at this timestep deserves little weight, if it does."""
-    row = timesteps[(timesteps["group"] == "all") & (timesteps["timesteps"] == step)].iloc[0]
-    if row["withheld"]:
-        return f"How good a score is at timestep {step} is unknown. {row['withheld']}"
-    if not row["ci_low"] > 0.5:
-        return (
-            f"At timestep {step} the model does not beat chance (AUC {row['auc']:.2f}), so give this score no weight."
-        )
-    return ""
-
-
 def ranking_caveat(panels: Sequence[Panel]) -> str:
     """Which of the models behind a region ranking are not shown to predict anything."""
     analysed = [panel for panel in panels if panel.analysed]
@@ -166,33 +154,6 @@ def skipped(panels: Sequence[Panel]) -> str:
 def withheld_metrics(timesteps: pd.DataFrame) -> str:
     rows = timesteps[(timesteps["group"] == "all") & (timesteps["withheld"] != "")]
     return "\n".join(f"Metrics at timestep {row.timesteps} are withheld. {row.withheld}" for row in rows.itertuples())
-
-
-def person_facts(
-    predictions: pd.DataFrame, visits: pd.DataFrame, person: str, step: int, classes: tuple[str, str]
-) -> list[Fact]:
-    """One person's score at a timestep, its place among each class's, and who they are. ``visits`` are their own."""
-    scored = predictions[predictions["timesteps"] == step]
-    own, others = scored[scored["participant_id"] == person].iloc[0], scored[scored["participant_id"] != person]
-    items = [Fact("Held-out score", f"{own['probability']:.2f}", f"at timestep {step}")]
-    for label, name in enumerate(classes):
-        peers = others.loc[others["label"] == label, "probability"]
-        if len(peers):
-            items.append(
-                Fact(
-                    "Scores above",
-                    f"{100 * (peers < own['probability']).sum() // len(peers)}%",
-                    f"of {len(peers):,} {name}",
-                )
-            )
-    course = visits.loc[visits["diagnosis"] != "", "diagnosis"]
-    changes = " → ".join(course[course != course.shift()])
-    followed = visits["months"].max()
-    items.append(Fact("Observed", classes[own["label"]], f"{changes}, {followed:.0f} months" if followed else ""))
-    age, sex = visits["age"].dropna(), {"F": "female", "M": "male"}.get(visits["sex"].max(), "")
-    if len(age):
-        items.append(Fact("Age at first record", f"{age.iloc[0]:.0f}", sex))
-    return items
 
 
 def provenance(manifest: Manifest) -> str:

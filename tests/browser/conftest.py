@@ -38,6 +38,8 @@ class Dashboard:
 
     def go(self, title):
         heading = self.page.locator("h1").inner_text()
+        if (unfold := self.page.get_by_test_id("stExpandSidebarButton")).is_visible():
+            unfold.click()
         self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
         expect(self.page.locator("h1")).not_to_have_text(heading)
         self.settle()

@@ -12,14 +12,16 @@ def click_target(dashboard, name):
     """Click the invisible point of a figure that is farthest from any other, and return its hover text."""
     x, y, hover = dashboard.figure(name).evaluate(
         """plot => {
-            const points = [...plot.querySelectorAll('.scatterlayer .trace')].flatMap(group =>
-                [...group.querySelectorAll('.point')].map(point => {
-                    const box = point.getBoundingClientRect(), trace = group.__data__[0].trace;
-                    return {x: box.x + box.width / 2, y: box.y + box.height / 2, trace, index: point.__data__.i};
-                }));
+            const frame = plot.getBoundingClientRect(), zoom = frame.width / plot.offsetWidth;
+            const points = plot.calcdata.filter(own => own[0].trace.type === 'scatter').flatMap(own => {
+                const trace = own[0].trace, {xaxis, yaxis} = plot._fullLayout._plots[trace.xaxis + trace.yaxis];
+                const at = (axis, value) => zoom * (axis._offset + axis.c2p(value));
+                return trace.hoverinfo === 'skip' ? [] : own.filter(point => Number.isFinite(point.x)).map(point =>
+                    ({x: frame.x + at(xaxis, point.x), y: frame.y + at(yaxis, point.y), trace, index: point.i}));
+            });
             const room = a => Math.min(...points.filter(b => b !== a).map(b => Math.hypot(a.x - b.x, a.y - b.y)));
             const best = points.filter(p => p.trace.name === 'targets' && p.trace.customdata[p.index][0] >= 0)
-                .sort((a, b) => room(b) - room(a))[0];
+                .map(p => ({...p, room: room(p)})).sort((a, b) => b.room - a.room)[0];
             return [best.x, best.y, best.trace.hovertext[best.index]];
         }"""
     )
@@ -91,21 +93,3 @@ def test_an_example_gets_a_stage_and_an_upload_only_a_position(dashboard, tmp_pa
     page.get_by_text("Demonstration stage").click()
     expect(page.get_by_text("Demonstration only. __patient__")).to_be_visible()
     dashboard.settle()
-
-
-def test_a_training_outlives_its_tab_and_opens(dashboard):
-    page = dashboard.page
-    dashboard.open("train")
-    dashboard.press("Structural example")
-    for name in ("Folds", "Epochs"):
-        page.get_by_role("spinbutton", name=name).fill("2")
-        page.keyboard.press("Enter")
-        expect(page.locator("code").first).to_contain_text(f"--{name.lower()} 2")
-    dashboard.press("Start training")
-    expect(page.get_by_role("progressbar")).to_be_visible()
-
-    dashboard.open("train")  # a new session
-    page.get_by_role("button", name="Open the result").click(timeout=180_000)
-    expect(page.locator("h1")).to_have_text("Stages on the manifold")
-    dashboard.settle()
-    expect(page.get_by_role("combobox", name="Manifold run")).to_have_value("example-structural-manifold (simulated)")

@@ -17,7 +17,7 @@ def test_a_point_opens_that_persons_stage_map_and_neighbours(dashboard):
     dialog = dashboard.page.get_by_role("dialog")
     expect(dialog).to_contain_text(scan["participant_id"])
     expect(dashboard.figure("scan-stage")).to_contain_text(f"{scan['p_MCI']:.0%}")
-    expect(dashboard.figure("scan-deviation").locator("image")).to_have_count(4)
+    expect(dashboard.figure("scan-deviation").locator("image")).to_have_count(8)  # four views, each with its shading
     with dashboard.page.expect_download() as download:
         dialog.get_by_role("button", name="Neighbours").click()
     nearest = np.hypot(others["pc1"] - scan["pc1"], others["pc2"] - scan["pc2"]).nsmallest(5).index

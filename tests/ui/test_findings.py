@@ -48,15 +48,6 @@ def test_the_ranking_caveat_names_only_the_doubtful_models():
     assert "does not beat chance for females at timestep 2," in caveat and "scored for females at timestep 3." in caveat
 
 
-def test_a_person_is_placed_among_the_others_of_each_class():
-    rows = [("me", 1, 0.6), ("a", 0, 0.1), ("b", 0, 0.2), ("c", 0, 0.3), ("d", 0, 0.7), ("e", 1, 0.9)]
-    predictions = pd.DataFrame(rows, columns=["participant_id", "label", "probability"]).assign(timesteps=1)
-    visits = pd.DataFrame({"months": [0, 12, 30], "diagnosis": ["HC", "HC", "MCI"], "age": 70.0, "sex": "F"})
-    facts = findings.person_facts(predictions, visits, "me", 1, ("well", "ill"))
-    assert [fact.value for fact in facts] == ["0.60", "75%", "0%", "ill", "70"]
-    assert facts[3].detail == "HC → MCI, 30 months"
-
-
 @pytest.mark.parametrize(("p", "expected"), [(0.01, "Every simple model is behind"), (0.3, "does about as well")])
 def test_the_paired_test_outranks_the_interval(p, expected):
     delong = pd.DataFrame({"timesteps": [1, 2], "against": "logistic", "p": [0.5, p]})

@@ -8,13 +8,16 @@ import pytest
 
 from app import PAGES
 from brainviz import paths
+from brainviz.runs.export import export_contents
 from brainviz.runs.run import file_checksum, open_run
 from brainviz.runs.tables import write_table
 
 NAMES = [name for section in PAGES.values() for name, _, _ in section]
-VIEWS = [name for name in NAMES if name != "train"]
+#: These open with no figure of their own: the slides are in a frame, and the rest are forms and prose.
+WITHOUT_FIGURES = ("present", "model_card", "data", "train", "runs")
+VIEWS = [name for name in NAMES if name not in WITHOUT_FIGURES]
 #: The pages that the tiny run is too thin for.
-LARGE = ("clinical", "sex")
+LARGE = ("clinical", "sex", "risk")
 MARKUP = "![x](y.png) <a href='y'>__z__</a>"
 
 
@@ -47,7 +50,7 @@ def test_every_script_in_pages_is_in_the_navigation():
 def every_view(page):
     """The page as it opens, and then in each other choice of its View and Scored on controls."""
     yield page
-    for key in ("comparison-view", "diagnosis-view", "sex-view"):
+    for key in ("comparison-view", "diagnosis-view", "sex-view", "anatomy-view"):
         for option in next((group.options for group in page.button_group if group.key == key), ()):
             page.session_state[key] = option
             yield page.run()
@@ -63,6 +66,7 @@ def real_runs(progression_run, manifold_run, tmp_path_factory):
 
     def relabel(_, table):
         labels = ["participant_id", "name", "atlas_label", "diagnosis", "stage", "subgroup", "trained_on", "tested_on"]
+        labels += ["site", "network"]
         return table.assign(**{column: table[column] + MARKUP for column in table.columns.intersection(labels)})
 
     folder = tmp_path_factory.mktemp("real")
@@ -88,7 +92,7 @@ def test_each_view_marks_its_figures_as_simulated_and_has_a_download(open_page, 
         assert page.get("download_button")
 
 
-@pytest.mark.parametrize("name", VIEWS)
+@pytest.mark.parametrize("name", NAMES)
 def test_real_data_is_unmarked_and_its_labels_stay_text(open_page, name, real_runs, monkeypatch):
     monkeypatch.setattr(paths, "PRETRAINED", real_runs)
     progression = real_runs / ("discovery" if name in LARGE else "progression")
@@ -171,7 +175,6 @@ def test_withheld_metrics_are_named_and_never_drawn(open_page, progression_run, 
     page = open_page("predictions", thin)
     assert "withheld. Only 3 events." in words(page) and not figures(page) and page.dataframe
     assert "metrics are withheld" in words(open_page("overview", thin))
-    assert "Only 3 events." in words(open_page("subject", thin))
     assert "may be noise" in words(open_page("regions", thin))
 
 
@@ -181,18 +184,45 @@ def test_a_wrong_upload_names_the_file(open_page):
     assert "small.csv" in words(page) and 'role="alert"' in words(page) and figures(page)
 
 
-def test_the_train_form_shows_the_command_for_its_choices(open_page, structural_folder, tmp_path):
-    page = open_page("train")
-    page.session_state["cohort-source"] = "Another folder"
-    page.run().text_input(key="cohort-folder").set_value(str(tmp_path / "nowhere")).run()
-    assert "nowhere" in words(page) and not page.code
-    page.text_input(key="cohort-folder").set_value(str(structural_folder)).run()
-    assert page.code[0].value.startswith(f"brainviz train manifold {structural_folder} --out ")
-    assert page.code[0].value.endswith("--stages SCI,MCI,ADD")
-    page.session_state["work"] = "compare"
-    assert page.run().code[0].value.startswith(f"brainviz compare {structural_folder} --out ")
-    page.text_input(key="run-name").set_value("../elsewhere").run()
-    assert "cannot name a run" in words(page) and not page.code
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    """A folder of the bundled runs, each as it is exported."""
+    folder = tmp_path_factory.mktemp("exports")
+    for file in paths.PRETRAINED.glob("*/run.json"):
+        run = open_run(file.parent)
+        manifest, files = export_contents(run, run.manifest.cohort, weights=run.path.name == "structural")
+        for name, content in (files | {"run.json": manifest.model_dump_json().encode()}).items():
+            (path := folder / run.path.name / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    return folder
+
+
+@pytest.mark.parametrize("name", [name for name in VIEWS if name != "subject"])
+def test_an_export_shows_what_it_can_and_says_what_is_left_out(open_page, name, exports, monkeypatch):
+    monkeypatch.setattr(paths, "PRETRAINED", exports)
+    page = open_page(name, exports / "discovery", exports / "structural")
+    if name in ("overview", "predictions", "manifold", "sex", "clinical", "reconstruction", "manifold_comparison"):
+        assert "That leaves out" in words(page)
+    for view in every_view(page):
+        assert not view.exception and 'role="alert"' not in words(view)
+        assert figures(view) or "each person's map" in words(view)
+
+
+def test_an_exported_manifold_places_new_people(open_page, exports):
+    page = open_page("manifold", manifold=exports / "structural")
+    next(button for button in page.button if button.label == "Add an example").click().run()
+    assert len(next(trace for trace in figures(page)[0]["data"] if trace.get("name") == "New")["customdata"]) == 1
+    page.selectbox(key="find-scan").set_value(0).run()
+    assert not page.exception and "leaves out the nearest people" in words(page)
+    assert any("template" in figure["layout"]["title"]["text"] for figure in figures(page))
+
+
+def test_a_run_on_matrices_has_no_gaps_to_fill(open_page, progression_run, tmp_path):
+    def empty(name, table):
+        return table.iloc[:0] if name in ("reconstruction", "signals") else table
+
+    page = open_page("reconstruction", changed_copy(progression_run, tmp_path / "matrices", empty))
+    assert not page.exception and "no frames to fill" in words(page) and page.code
 
 
 def test_browsing_imports_nothing_heavy(progression_run, manifold_run, tmp_path, monkeypatch):

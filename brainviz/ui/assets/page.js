@@ -9,20 +9,28 @@
   new MutationObserver(followTheme).observe(app, {attributeFilter: ["class"]});
   followTheme();
 
+  // On an upright tablet the figures need the whole width, so the navigation folds away after each use.
+  const foldAway = () => {
+    if (innerWidth >= 1000) return;
+    document.querySelector("[data-testid=stSidebar][aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click();
+  };
+  document.addEventListener("click", ({target}) => target.closest("[data-testid=stSidebarNavLink]") && setTimeout(foldAway));
+  foldAway();
+
   // A changed setting rewrites the address. Were it pushed, Back would never get past it.
   const push = history.pushState.bind(history);
   history.pushState = (state, title, address) =>
     new URL(address, location).pathname === location.pathname
       ? history.replaceState(state, title, address) : push(state, title, address);
 
-  // Streamlit draws each figure at a default size, then measures its box and draws it again. Given the size at once,
-  // Plotly has nothing to do the second time. Streamlit loads Plotly with the first figure.
+  // Streamlit draws each figure unseen, then measures its box and draws it again. The first drawing is left blank,
+  // with the figure put back for Streamlit to read. Streamlit loads Plotly with the first figure.
   const drawOnce = plotly => {
     const react = plotly.react;
-    plotly.react = (plot, figure) => {
-      const {width, height} = plot.closest(".stPlotlyChart")?.getBoundingClientRect() ?? {};
-      const sized = figure.layout.width === undefined && width > 150 && height > 10;
-      return react(plot, sized ? {...figure, layout: {...figure.layout, width, height}} : figure);
+    plotly.react = async (plot, figure) => {
+      if (figure.layout.width || !plot.closest(".stPlotlyChart")) return react(plot, figure);
+      await react(plot, {...figure, data: [], layout: {xaxis: {visible: false}, yaxis: {visible: false}}});
+      return Object.assign(plot, {data: figure.data, layout: figure.layout});
     };
     Object.defineProperty(window, "Plotly", {value: plotly, writable: true, configurable: true});
   };
