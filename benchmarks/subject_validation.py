@@ -115,9 +115,8 @@ def main() -> None:
     times = [seconds(lambda subject=subject: assess(run, fresh, subject)) for subject in six[1:]]
     print(f"Six visits scored and explained: median {np.median(times):.2f} s, slowest {max(times):.2f} s")
     print(f"Report: {seconds(lambda: report_html(person)):.2f} s, {len(report_html(person).encode()) / 1000:.0f} kB")
-    print(
-        f"predict, {options.people} people with {len(fresh.scans)} scans: {seconds(lambda: brainviz.predict(run, fresh)):.0f} s"
-    )
+    taken = seconds(lambda: brainviz.predict(run, fresh))
+    print(f"predict, {options.people} people with {len(fresh.scans)} scans: {taken:.0f} s")
 
 
 if __name__ == "__main__":

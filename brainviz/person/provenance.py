@@ -6,7 +6,7 @@ from brainviz.person import words
 from brainviz.person.assessment import Assessment
 from brainviz.person.placement import Placement
 from brainviz.progression.risk import horizons
-from brainviz.progression.risk.apply import EVERY_SCAN
+from brainviz.progression.risk.wording import overall
 from brainviz.runs.run import Run
 
 _RISK_METRICS = {"concordance": "concordance", "slope": "calibration slope"}
@@ -24,8 +24,7 @@ def model_facts(person: Assessment, scan: int) -> dict[str, str]:
             f"{model.scored_events:,.0f} of them {run.manifest.classes[1]}."
         ]
     if years := words.main_horizon(run):
-        rows = run.table("risk_metrics")
-        rows = rows[(rows.years == years) & (rows.by == "scans") & (rows.subgroup == EVERY_SCAN)]
+        rows = overall(run, years).reset_index()
         found = [
             f"{_RISK_METRICS[row.metric]} {_estimate(row.value, row.ci_low, row.ci_high)}"
             for row in rows.dropna(subset="value").itertuples()

@@ -118,7 +118,8 @@ def cautions(person: Assessment, scan: int) -> list[str]:
     if "age" in norm.adjusted_for and not norm.youngest <= person.scans.age.min() <= norm.oldest:
         said.append(
             f"This person's age at the first scan is outside that of the cohort's "
-            f"{person.run.manifest.classes[0]} people ({norm.youngest:.0f} to {norm.oldest:.0f}), so the result may not hold for them."
+            f"{person.run.manifest.classes[0]} people ({norm.youngest:.0f} to {norm.oldest:.0f}), "
+            "so the result may not hold for them."
         )
     return said
 
