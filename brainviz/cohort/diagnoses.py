@@ -1,6 +1,7 @@
 """The standard diagnoses and their spellings."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 _SPELLINGS = {
     "HC": ("hc", "cn", "nc", "nl", "cu", "cognitively normal", "cognitively unimpaired", "healthy control"),
@@ -20,7 +21,7 @@ def canonical(label: str) -> str:
     >>> canonical("Dementia"), canonical("cn"), canonical("Control")
     ('AD', 'HC', 'control')
     """
-    key = label.strip().casefold()
+    key = " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
     return _STANDARD.get(key, key)
 
 

@@ -9,7 +9,7 @@ from brainviz.figures import theme
 from brainviz.figures.theme import new_figure, plain
 
 #: More lines than this merge into a block.
-MOST_PEOPLE = 120
+MOST_PEOPLE = 36
 _STEPS_BEFORE_CLASSES = 4
 _NO_DIAGNOSIS = "No diagnosis"
 
@@ -23,7 +23,7 @@ def flow_figure(flow: pd.DataFrame) -> go.Figure:
         x=flow.people,
         y=flow.index,
         orientation="h",
-        marker_color=[theme.FAINT] * (_STEPS_BEFORE_CLASSES - 1) + [theme.ACCENT, *colours],
+        marker_color=[*[theme.FAINT] * _STEPS_BEFORE_CLASSES, *colours],
         text=[f"<b>{row.people:,}</b> ({row.scans:,} scans)" for row in flow.itertuples()],
         textposition="outside",
         textfont_color=theme.INK,
@@ -42,7 +42,7 @@ def timeline_figure(visits: pd.DataFrame) -> go.Figure:
     place = pd.Series(np.arange(len(shown)), index=shown.index)
     visits = visits[visits.participant_id.isin(shown.index)]
     title = "Visits" if len(shown) == len(spans) else f"Visits of {len(shown)} of the {len(spans):,} people"
-    figure = new_figure(title)
+    figure = new_figure(title, legend_itemsizing="constant")
     figure.add_scatter(
         x=[years for span in shown for years in (0, span / 12, None)],
         y=[row for row in place for _ in range(3)],
@@ -51,7 +51,7 @@ def timeline_figure(visits: pd.DataFrame) -> go.Figure:
         hoverinfo="skip",
         showlegend=False,
     )
-    size = float(np.clip(500 / len(shown), 5, 10))
+    size = float(np.clip(240 / len(shown), 6, 10))
     colours = _colours([label for label in visits.diagnosis.value_counts().index if label]) | {"": theme.FAINT}
     for label, colour in colours.items():
         if len(rows := visits[visits.diagnosis == label]):
@@ -62,15 +62,20 @@ def timeline_figure(visits: pd.DataFrame) -> go.Figure:
                 y=rows.participant_id.map(place),
                 mode="markers",
                 name=name,
-                marker={"color": colour, "size": size, "symbol": np.where(rows.file != "", "circle", "line-ns-open")},
+                marker={
+                    "color": colour,
+                    "size": size,
+                    "line": {"width": np.where(rows.file != "", 0, 2)},
+                    "symbol": np.where(rows.file != "", "circle", "line-ns-open"),
+                },
                 hovertext=[
-                    f"{plain(row.participant_id)}, month {row.months:.0f}<br>{name}, {'scan' if row.file else 'no scan'}"
+                    f"{plain(row.participant_id)}, month {row.months:.0f}<br>{name}{'' if row.file else ', no scan'}"
                     for row in rows.itertuples()
                 ],
                 hoverinfo="text",
             )
     figure.update_xaxes(title="Years from the first visit (dot: a scan; tick: a visit without one)", showgrid=False)
-    figure.update_yaxes(visible=False, range=(len(shown) + 1, -2))
+    figure.update_yaxes(visible=False, range=(len(shown), -1))
     return figure
 
 

@@ -40,6 +40,7 @@ _NEEDS = (
 
 
 def explain_import() -> None:
+    st.space("small")
     for place, (title, text) in zip(st.columns(len(_NEEDS), gap="medium"), _NEEDS, strict=True):
         with place:
             st.subheader(title, anchor=False)
@@ -63,20 +64,13 @@ def review(state: Import) -> None:
         f"Left out ({len(left_out):,})",
         "Rules and columns",
     )
-    people, scans, converted, excluded, settings = st.tabs(titles)
-    with people:
-        timed = dry_run.cohort.visits.months.any()
-        flow, timeline = st.columns((1, 1.35), gap="medium")
-        with flow:
-            chart(flow_figure(dry_run.flow), source, "flow", pixels(350))
-        with timeline:
-            if timed:
-                chart(timeline_figure(dry_run.cohort.visits), source, "timeline", pixels(350))
-            else:
-                say("Everyone has one visit, so there is no timeline. A model can still tell diagnoses apart.")
-        aside(" ".join(describe_quality(dry_run.cohort)))
-    with scans:
-        _scans(dry_run, source)
+    people, scans, converted, excluded, settings = st.tabs(titles, key=f"review-{state.turn}", on_change="rerun")
+    if people.open:
+        with people:
+            _people(dry_run, dry_run.cohort, source)
+    if scans.open:
+        with scans:
+            _scans(dry_run, source)
     with converted:
         for sentence in dry_run.notes:
             say(sentence)
@@ -102,7 +96,6 @@ def _problems(dry_run: DryRun) -> None:
     if len(left_out := dry_run.left_out) and len(left_out) < len(dry_run.scans):
         aside(f"Apart from that, {len(left_out):,} scan(s) would be left out:")
         show_table(left_out, {"file": "Scan", "reason": "Why"})
-    aside("Mend the files, or set below whatever a message calls --something.")
 
 
 def _save(dry_run: DryRun, cohort: Cohort, turn: int) -> None:
@@ -124,6 +117,18 @@ def _save(dry_run: DryRun, cohort: Cohort, turn: int) -> None:
         forget_import()
         st.session_state["train-cohort"] = str(folder)
         st.switch_page(page_file("train"))
+
+
+def _people(dry_run: DryRun, cohort: Cohort, source: Source) -> None:
+    flow, timeline = st.columns((1, 1.35), gap="medium")
+    with flow:
+        chart(flow_figure(dry_run.flow), source, "flow", pixels(350))
+    with timeline:
+        if cohort.visits.months.any():
+            chart(timeline_figure(cohort.visits), source, "timeline", pixels(350))
+        else:
+            say("Everyone has one visit, so there is no timeline. A model can still tell diagnoses apart.")
+    aside(" ".join(describe_quality(cohort)))
 
 
 def _scans(dry_run: DryRun, source: Source) -> None:

@@ -26,9 +26,9 @@ _TYPES = ("tsv", "csv", "txt", "1d", "npy", "mat", "nii", "gii", "netts", "netcc
 
 @dataclass
 class Import:
-    """One visitor's import: ``inputs`` names what was given, and ``choices`` are arguments of `preview_import`."""
+    """One visitor's import: ``inputs`` names the scans and the tables, and ``choices`` go to `preview_import`."""
 
-    inputs: tuple[str, ...]
+    inputs: tuple[tuple[str, ...], tuple[str, ...]]
     choices: dict[str, Any] = field(default_factory=dict)
     dry_run: DryRun | None = None
     #: Counts the dry runs, so that each one's widgets start from what it used.
@@ -64,10 +64,11 @@ def current_import() -> Import | None:
             forget_import()
             return None
 
-    inputs = (way, folder, *(file.file_id for file in (*files, *tables)))
+    inputs = ((way, folder, *(file.file_id for file in files)), tuple(table.file_id for table in tables))
     state: Import | None = st.session_state.get(_STATE)
     if state is None or state.inputs != inputs:
-        choices = {name: choice for name, choice in state.choices.items() if name == "rules"} if state else {}
+        kept = state.choices if state and state.inputs[0] == inputs[0] else {}
+        choices = {name: choice for name, choice in kept.items() if name != "tables"}
         state = st.session_state[_STATE] = Import(inputs, choices, turn=state.turn if state else 0)
     if state.dry_run is None:
         bar = st.progress(0.0, "Looking for scans")

@@ -1,6 +1,7 @@
 """One spelling for a person, and for a session, however tables and file names write them."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ def person_key(name: str) -> str:
     >>> person_key("sub-007"), person_key("123_S_0567"), person_key("sub-ADNI123S0567"), person_key("OAS30001")
     ('7', '567', '567', 'oas30001')
     """
-    bare = re.sub(r"^sub[-_]|(?<=\d)\.0$", "", name.casefold())
+    bare = re.sub(r"^sub[-_]|(?<=\d)\.0$", "", normalize("NFKC", name).casefold())
     key = re.sub(r"[\W_]+", "", bare) or bare
     number = re.fullmatch(r"(?:(?:adni)?\d{3}s(?=\d{4,5}$))?0*(\d+)", key)
     return number[1] if number else key
@@ -26,7 +27,7 @@ def session_key(label: str) -> str:
     >>> session_key("ses-M012"), session_key("bl"), session_key("OAS30001_UDSb4_d0129"), session_key("ses-02")
     ('m12', 'm0', 'd129', '2')
     """
-    key = re.sub(r"^sess?[-_]|^.+_.+_(?=d-?\d+$)", "", label.casefold())
+    key = re.sub(r"^sess?[-_]|^.+_.+_(?=d-?\d+$)", "", normalize("NFKC", label).casefold())
     if number := re.fullmatch(r"([a-z]*)(-?)0*(\d+)", key):
         return number[1] + (number[2] if number[1] == "d" else "") + number[3]
     key = re.sub(r"[\W_]+", "", key)

@@ -1,5 +1,6 @@
 """The layouts that studies publish, and the names that other tables give their columns."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -23,7 +24,7 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
         "age": "age age_at_visit age_at_scan age_years",
         "baseline_age": "baseline_age age_bl ageatentry age_at_entry age_at_baseline age_at_first_scan_years",
         "sex": "sex gender ptgender m_f",
-        "site": "site site_id siteid centre center",
+        "site": "site site_id centre center",
         "centiloid": "centiloid centiloids centiloid_fsuvr_tot_cortmean",
         "csf_abeta": "csf_abeta csf_abeta42 abeta42 abeta adni_abeta",
         "mean_fd": "mean_fd fd_mean",
@@ -57,6 +58,8 @@ class Layout:
         For a field, what its cells stand for.
     diagnose
         The diagnoses, from all of the table's cells.
+    file
+        A pattern that the file's name has.
     """
 
     name: str
@@ -65,6 +68,7 @@ class Layout:
     codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     diagnose: Callable[[pd.DataFrame], pd.Series] | None = None
     note: str = ""
+    file: str = ""
 
     def guess(self, cells: pd.DataFrame) -> dict[str, str]:
         """Each field's column: the first of its spellings that the table has."""
@@ -97,7 +101,7 @@ LAYOUTS = (
     Layout("brainviz visits", ("participant_id", "file"), {"session": ("session_id", "session")}),
     Layout(
         "ADNI DXSUM",
-        ("rid ptid", "examdate", "diagnosis dxchange dxcurren"),
+        ("rid ptid", "viscode viscode2", "diagnosis dxchange dxcurren"),
         {"diagnosis": ("diagnosis", "dxchange", "dxcurren")},
         _ADNI_CODES,
         _dxsum,
@@ -116,11 +120,12 @@ LAYOUTS = (
     Layout("OASIS-3 demographics", ("oasisid", "ageatentry"), codes={"sex": _ONE_IS_MALE}),
     Layout("OASIS-3 centiloid", ("oasis_session_id", "centiloid_fsuvr_tot_cortmean")),
     Layout("Clinica", ("participant_id", "diagnosis_sc age_bl cdr_global adni_abeta")),
-    Layout("BIDS sessions", ("participant_id", "session_id")),
-    Layout("BIDS participants", ("participant_id",)),
+    Layout("BIDS sessions", file=r"_sessions\.tsv$"),
+    Layout("BIDS participants", file=r"(^|/)participants\.tsv$"),
     Layout("Other table"),
 )
 
 
-def recognise(columns: Collection[str]) -> Layout:
-    return next(layout for layout in LAYOUTS if all(set(sign.split()) & set(columns) for sign in layout.signs))
+def recognise(file: str, columns: Collection[str]) -> Layout:
+    named = (layout for layout in LAYOUTS if re.search(layout.file, file))
+    return next(layout for layout in named if all(set(sign.split()) & set(columns) for sign in layout.signs))

@@ -45,7 +45,7 @@ def read_records(
     ``elapsed`` since entry, and the other ``FIELDS``; each is missing (NaN) where unknown. Three flags describe its
     table: ``timed`` (it tells visits apart), ``clinical`` (it holds findings) and ``lists_scans`` (it names files).
     """
-    tables = [(table, recognise(table.cells.columns)) for table in open_tables(files, options, findings)]
+    tables = [(table, recognise(table.file, table.cells.columns)) for table in open_tables(files, options, findings)]
     _check_columns([table for table, _ in tables], options, findings)
     types = dict.fromkeys(_TEXTS, "str") | dict.fromkeys((*_NUMBERS, "date", "elapsed"), "float")
     types |= {"timed": "bool", "clinical": "bool", "lists_scans": "bool"}

@@ -34,7 +34,9 @@ def timeline(records: Sequence[Row], scans: Sequence[Row]) -> Timeline:
     """``scans`` are in the order of their sessions. One that a table lists has that table's row as its ``record``."""
     sessions = _sessions(records)
     stamps = [_stamp(record, sessions.get(record["session"], [])) for record in records]
-    both = [(abs(elapsed), -date, date - elapsed) for date, elapsed in stamps if None not in (date, elapsed)]
+    both = [
+        (abs(elapsed), -date, date - elapsed) for date, elapsed in stamps if date is not None and elapsed is not None
+    ]
     offset = min(both)[2] if both else nan
     diagnosed = [stamp for stamp, record in zip(stamps, records, strict=True) if record["diagnosis"]]
     candidates = [*diagnosed, *((scan["date"], scan["elapsed"]) for scan in scans), *stamps]

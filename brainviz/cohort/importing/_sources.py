@@ -20,8 +20,6 @@ from brainviz.errors import InputError
 #: A table's path, a BIDS folder that holds participants.tsv and sessions files, or an upload.
 Clinical = str | PathLike[str] | TableFile
 
-_HINT_OF_PEOPLE = re.compile(rb"id|subj|patient|participant", re.I)
-
 
 def describe_source(root: Path, findings: Findings) -> Description:
     """The source's cohort.json. A cohort's scans/ folder is still that cohort's, and as simulated as it is."""
@@ -71,12 +69,13 @@ def listed_scans(
     """The scans that tables name, each under its first record. Files of one person and time are runs of one visit."""
     visits: dict[object, list[tuple[int, str, Path]]] = defaultdict(list)
     rows = records[records.file.notna()].fillna({"session": ""})
-    folders = {name: next(t.folder for t in tables if name.startswith(t.name)) for name in rows.table.unique()}
+    folders = {table.name: table.folder for table in tables}
     for row in rows.itertuples():
         with findings.about(row.table):
             when = (row.session, str(row.date), str(row.elapsed))
             visit = (row.person, when) if when != ("", "nan", "nan") else row.Index
-            visits[visit].append((row.Index, row.participant_id, _locate(row.file, folders[row.table], root)))
+            path = _locate(row.file, folders.get(row.table, folders.get(row.table.partition(" [")[0])), root)
+            visits[visit].append((row.Index, row.participant_id, path))
     return {
         runs[0][0]: ScanGroup(runs[0][1], rows.session[runs[0][0]], tuple(dict.fromkeys(run[2] for run in runs)))
         for runs in visits.values()
@@ -108,7 +107,8 @@ def _is_of_people(path: Path, options: TableOptions) -> bool:
         data = read_bytes(path)
     except InputError:
         return False
-    likely = (
-        path.suffix.lower() == ".xlsx" or options.columns or _HINT_OF_PEOPLE.search(data[:9000].replace(b"\0", b""))
-    )
+    # A quick look first, since the folder may hold thousands of scans.
+    given = [title for name, title in options.columns.items() if name.endswith("participant_id") and title]
+    hint = "|".join([r"id\b|subj|patient|participant", *map(re.escape, given)])
+    likely = path.suffix.lower() == ".xlsx" or re.search(hint.encode(), data[:9000].replace(b"\0", b""), re.I)
     return bool(likely) and has_people(TableFile(path.name, data), options)

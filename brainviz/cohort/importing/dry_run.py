@@ -107,6 +107,10 @@ class DryRun:
                 + ", ".join(f"{name}={title}" for name, title in table.columns.items())
                 for table in self.tables
             ],
+            "Outcome rules": [
+                f"{about.title}: {getattr(self.rules, name)}" for name, about in OutcomeRules.model_fields.items()
+            ]
+            * bool(self.cohort),
             "Assumed or converted": self.notes,
             "Scans left out": _cut([f"{row.file} {row.reason}" for row in self.left_out.itertuples()], most),
             "Files that are not scans of this cohort": list(_grouped(self.skipped, "file", 3)),

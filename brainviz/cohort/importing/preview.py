@@ -81,7 +81,7 @@ def preview_import(
             found = read_scans(groups, options, root, progress)
             regions = read_bytes(path) if (path := find_table(root, "regions")) else None
             title = root.resolve().name if root == place or not isinstance(place, Path) else place.stem
-    except InputError as error:
+    except (InputError, OSError) as error:
         return replace(dry_run, problems=(*findings.problems, str(error)), notes=findings.notes)
 
     table = _scan_table(found, list(listed) or [-1] * len(groups), findings)
