@@ -2,7 +2,7 @@
 
 from brainviz.figures import selection
 from brainviz.figures.cortex import Hemisphere
-from brainviz.figures.space import BOTH, brain_in_space, has_surface
+from brainviz.figures.space import BOTH, Layer, brain_in_space, has_surface
 from brainviz.ui import controls, findings
 from brainviz.ui.biomarkers import panels_of
 from brainviz.ui.charts import chart, download, rest_of_screen
@@ -28,13 +28,15 @@ if panel.analysed:
     regions = panel.rows(run.table("regions"))
     edges = selection.top_edges(selection.significant_edges(run.table("edges"), run.atlas.regions, [panel], fdr), top)
     shown = "Region importance" if solid else f"Importance and the {len(edges)} strongest edges (FDR < {fdr:g})"
-    title, layer = f"{shown}, timestep {step}", "cortex" if solid else "connectome"
-    figure = brain_in_space(title, run.atlas, regions, edges, run.manifest.classes, layer, SIDES[side])
-    chart(figure, run, "brain", rest_of_screen(240 if caveat else 195))
+    layer: Layer = "cortex" if solid else "connectome"
+    figure = brain_in_space(
+        f"{shown}, timestep {step}", run.atlas, regions, edges, run.manifest.classes, layer, SIDES[side]
+    )
+    chart(figure, run, "brain", rest_of_screen(265 if caveat else 220))
     aside(
-        "The surface is fsaverage5, and the dots are the regions' centres in MNI space. Thicker lines differ more."
-        if has_surface(run.atlas)
-        else "This atlas has no surface, so its regions are dots at their centres. Thicker lines differ more."
+        "The surface is fsaverage5. A region inside a fold, such as the insula, shows best in the connectome."
+        if solid
+        else "A dot is a region's centre in MNI space. Thicker lines differ more between the classes."
     )
     with controls.toolbar():
         download(regions, run, "regions", "Download regions")

@@ -22,7 +22,7 @@ for kind, place in zip(SHOWN, pickers, strict=True):
 
 talk = present.talk_of(runs)
 if not talk.sections:
-    show_how("\n".join(set(talk.skipped.values())) if runs else no_run_yet("progression"), KINDS["progression"].command)
+    show_how(no_run_yet("progression"), KINDS["progression"].command)
 present.show_talk(talk, rest_of_screen(165))
 aside("→ and ← change the slide, as a clicker does. F fills the screen, P pauses and D switches to dark and back.")
 

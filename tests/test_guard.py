@@ -1,7 +1,9 @@
 """The server's guards. A real server here listens on loopback, under a hook that blocks every way beyond it."""
 
 import asyncio
+import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,11 +17,14 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from streamlit import net_util
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from brainviz import paths
 from brainviz.hosting import HOST_VARIABLE, is_public, note_address
+from brainviz.runs.run import file_checksum
 from brainviz.ui.guard import lock_down, refusal
 
 CONFINED = """
@@ -71,7 +76,7 @@ def confined(folder, module, *arguments):
     finally:
         server.kill()
         server.wait()
-    blocked = [line for line in log.read_text().splitlines() if line.startswith(("BLOCKED", "Traceback"))]
+    blocked = [line for line in log.read_text().splitlines() if line.startswith("BLOCKED")]
     assert blocked == ["BLOCKED socket.connect ('pretend.invalid', 80)"]
 
 
@@ -90,6 +95,16 @@ def opens_a_websocket(port, host, origin):
         except InvalidStatus as error:
             assert error.response.status_code == 403
             return False
+
+
+def sent_for(port, page):
+    """All that the server sends a browser to draw a page."""
+    with connect(f"ws://127.0.0.1:{port}/_stcore/stream", proxy=None, max_size=None) as websocket:
+        websocket.send(BackMsg(rerun_script={"page_name": page}).SerializeToString())
+        sent = [websocket.recv(90)]
+        while not ForwardMsg.FromString(sent[-1]).HasField("script_finished"):
+            sent.append(websocket.recv(90))
+    return b"".join(sent)
 
 
 def test_streamlit_run_answers_its_own_pages_on_this_machine_only(tmp_path):
@@ -114,6 +129,18 @@ def test_a_public_server_answers_to_its_names_and_takes_no_upload(tmp_path):
         assert ask(port, *ROUTES[-1]).status == 403
         assert opens_a_websocket(port, "talk.invalid", f"https://talk.invalid:{port}")
         assert not opens_a_websocket(port, "talk.invalid", "http://other.invalid")
+
+
+def test_an_unexpected_error_is_a_short_message_with_its_traceback_in_the_log(tmp_path):
+    run = shutil.copytree(paths.PRETRAINED / "structural", tmp_path / "run")
+    (run / "coordinates.tsv").write_text("odd\n1\n")
+    manifest = json.loads((run / "run.json").read_text())
+    manifest["files"]["coordinates.tsv"] = file_checksum(run / "coordinates.tsv")
+    (run / "run.json").write_text(json.dumps(manifest))
+    with confined(tmp_path, "brainviz", "--run", str(run), "--port") as port:
+        sent = sent_for(port, "manifold")
+    assert b"Something went wrong" in sent and b"manifold.py" not in sent
+    assert "manifold.py" in (tmp_path / "log").read_text().partition("Traceback")[2]
 
 
 def test_streamlit_told_to_listen_everywhere_looks_up_no_address_before_the_app_loads(tmp_path):

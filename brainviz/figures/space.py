@@ -70,12 +70,13 @@ def _scene(atlas: Atlas, hemispheres: tuple[Hemisphere, ...]) -> dict[str, objec
         for axis, middle in zip("xyz", centre, strict=True)
     }
     style = {"font": {"size": 17, "weight": 700, "color": INK}, "bgcolor": WASH, "borderpad": 3}
+    # Before the frontal poles, where from no side does a mark lie over the other hemisphere.
     marks = [
-        {"text": side[0].upper(), "x": 84 * _SIGNS[side], "y": -18, "z": 50, "showarrow": False, **style}
+        {"text": side[0].upper(), "x": 42 * _SIGNS[side], "y": 84, "z": 34, "showarrow": False, **style}
         for side in hemispheres
     ]
     # One hemisphere opens on its medial face, which the pair hides.
-    eye = (0.82, -0.3, 0.42) if len(hemispheres) == 2 else (-_SIGNS[hemispheres[0]], 0, 0.1)
+    eye = (0.8, -0.46, 0.46) if len(hemispheres) == 2 else (-_SIGNS[hemispheres[0]], 0, 0.1)
     camera = {"eye": dict(zip("xyz", eye, strict=True))}
     return axes | {"aspectmode": "cube", "camera": camera, "annotations": marks, "dragmode": "turntable"}
 

@@ -54,13 +54,11 @@ def crowd(counts: tuple[int, int], names: tuple[str, str], known: bool) -> go.Fi
         legend={"itemsizing": "constant", "font": {"size": 16}, "x": 0.5, "xanchor": "center"},
     )
     for label, own in zip((1, 0), np.split(places, [sizes[1]]), strict=True):
-        figure.add_scatter(
-            x=own // rows,
-            y=own % rows,
-            mode="markers",
-            name=f"<b>{counts[label]:,}</b> {plain(names[label])}",
-            marker={"size": min(185 / rows, 34), "color": CLASS_COLOURS[label] if known else FAINT},
-        )
+        dots = {"size": min(185 / rows, 34), "color": CLASS_COLOURS[label] if known else FAINT}
+        figure.add_scatter(x=own // rows, y=own % rows, mode="markers", marker=dots, showlegend=False)
+    for label in (1, 0):  # Plotly leaves a legend as it is while dots glide.
+        name = f"<b>{counts[label]:,}</b> {plain(names[label])}"
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker_color=CLASS_COLOURS[label], name=name)
     return figure
 
 

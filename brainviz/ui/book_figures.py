@@ -145,10 +145,11 @@ def positions(run: Run) -> Iterator[Plate]:
 def anatomy(run: Run) -> Iterator[Plate]:
     deviations, first, last = run.table("deviations"), *run.manifest.classes
     maps = {f"<b>{plain(stage)}</b>": rows for stage, rows in deviations.dropna().groupby("stage", sort=False)}
+    height = 110 + 235 * min(len(maps), 3)
     for measure in MEASURES:
         scale = deviation_scale(measure, deviations, deviations, one_scan=False)
         figure = region_maps(f"Each stage against the {first} template", maps, run.atlas, scale)
-        yield Plate(figure, "A stage's mean connectome, adjusted for neither age nor sex. This is no test.", 760)
+        yield Plate(figure, "A stage's mean connectome, adjusted for neither age nor sex. This is no test.", height)
     shares, edges = (run.table(name).query("axis == 'pc1'") for name in ("axis_regions", "axis_edges"))
     figure = region_maps("Regions behind PC1", {"": shares}, run.atlas, share_scale(shares))
     yield Plate(figure, manifold_findings.behind_axis(shares, "PC1", last), 560)

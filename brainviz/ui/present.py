@@ -25,8 +25,15 @@ def show_talk(talk: Talk, height: str) -> None:
 
 def talk_button(talk: Talk) -> None:
     meaning = "One HTML file that gives this talk in any browser, with no brainviz and no network."
-    options = {"mime": "text/html", "on_click": "ignore", "icon": ":material/slideshow:", "help": meaning}
-    st.download_button("Save the talk", talk.page, "brainviz-talk.html", **options)
+    st.download_button(
+        "Save the talk",
+        talk.page,
+        "brainviz-talk.html",
+        "text/html",
+        help=meaning,
+        on_click="ignore",
+        icon=":material/slideshow:",
+    )
 
 
 def book_button(run: Run, label: str = "Save figures and tables", participants: bool = False) -> None:

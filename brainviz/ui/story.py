@@ -24,6 +24,7 @@ from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
 from brainviz.ui.slides import Frame, Slide, Unsupported
 
 _SHOWN_MODELS = ("sde_gnn", "logistic", "clinical", "combined")
+_HIGH_SCORE = 90
 
 
 def problem(run: Run) -> Slide:
@@ -73,17 +74,17 @@ def one_person(run: Run) -> Slide:
     if (reasons != "").all():
         raise Unsupported(reasons.iloc[0])
     scores = _people(run, "predictions")
-    scores = scores[(scores["timesteps"] == scores["timesteps"].min()) & (scores["label"] == 1)]
-    chosen = _median(scores, "probability")
+    chosen = _at_centile(scores[scores["timesteps"] == scores["timesteps"].min()], "probability", _HIGH_SCORE)
     person, scan = assess_member(run, chosen["participant_id"]), int(chosen["timesteps"])
     if (curve := person.curve(scan)).empty:
         raise Unsupported(f"The example's risk is withheld. {person.scans.at[scan, 'withheld']}")
     last = curve.iloc[-1]
     risk, low, high, usual = (percent(last[column]) for column in ("risk", "low", "high", "base_rate"))
+    outcome = "later progressed" if chosen["label"] else "stayed stable for as long as they were followed"
     return Slide(
         f"One person's {last['months'] / 12:.0f}-year risk: {risk}, against {usual} in the cohort",
-        f"From {_scans(scan)}, held out; the 95% interval is {low} to {high}. "
-        f"This person later progressed, and has the median score of the {len(scores):,} who did.",
+        f"Held out, from {_scans(scan)}, with a 95% interval of {low} to {high}. They were chosen by score alone, at "
+        f"the cohort's {_HIGH_SCORE}th centile, and {outcome}.",
         [Frame(risk_over_years(person, scan))],
     )
 
@@ -100,7 +101,12 @@ def regions(run: Run) -> Slide:
         Frame(story.region_ranks(panel.title(), panel.rows(table), run.atlas, named), _scans(panel.timesteps))
         for panel in panels
     ]
-    return Slide(f"{leader} counts most", findings.ranking_caveat(panels) or remark, frames, "loop")
+    return Slide(
+        f"{leader} counts most{', on average' * (len(panels) > 1)}",
+        findings.ranking_caveat(panels) or remark,
+        frames,
+        "loop",
+    )
 
 
 def connections(run: Run) -> Slide:
@@ -160,7 +166,7 @@ def sexes(run: Run) -> Slide:
 def newcomer(run: Run) -> Slide:
     scans, stages = _people(run, "coordinates"), run.table("stages")
     last = run.manifest.classes[1]
-    person = _median(scans[scans["diagnosis"] == last], "pc1")
+    person = _at_centile(scans[scans["diagnosis"] == last], "pc1", 50)
     others = scans[scans["participant_id"] != person["participant_id"]]
     picture = story.legend_beside(manifold_map(others, list(stages["stage"]), paths=False))
     frames = [
@@ -208,11 +214,11 @@ def _people(run: Run, table: str) -> pd.DataFrame:
     return run.table(table)
 
 
-def _median(rows: pd.DataFrame, column: str) -> pd.Series:
-    """The example is chosen by this rule, so that it flatters nothing. Of two in the middle, it is the lower."""
+def _at_centile(rows: pd.DataFrame, column: str, centile: int) -> pd.Series:
+    """An example is chosen by this rule, which the slide states. Between two rows, it is the lower."""
     if rows.empty:
         raise Unsupported("The run has nobody to take as an example.")
-    return rows.sort_values(column).iloc[(len(rows) - 1) // 2]
+    return rows.sort_values(column).iloc[(len(rows) - 1) * centile // 100]
 
 
 def _scans(count: int) -> str:

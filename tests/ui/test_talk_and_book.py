@@ -52,19 +52,23 @@ assert not {"torch", "nilearn", "statsmodels", "sklearn"} & set(sys.modules)
 
 
 def test_a_real_runs_talk_is_unmarked_and_names_nobody(progression_run, manifold_run):
-    runs = {run.manifest.kind: changed(run, simulated=False) for run in (progression_run, manifold_run)}
+    runs = {
+        run.manifest.kind: changed(run, simulated=False, cohort="Clinic") for run in (progression_run, manifold_run)
+    }
     page = make_talk(runs).page(offline=False)
     assert {"The problem", "Regions", "The manifold"} <= {slide["name"] for slide in data_of(page)}
     assert "Simulated" not in page
     assert not any(person in page for run in runs.values() for person in run.table("visits")["participant_id"])
 
 
-def test_the_example_is_the_median_person_who_progressed():
+def test_the_example_is_chosen_by_score_alone():
     run = bundled("discovery")
-    people = run.table("predictions").query("timesteps == 1 and label == 1")
-    person = people[people["probability"] == people["probability"].quantile(0.5, "lower")]
+    people = run.table("predictions").query("timesteps == 1")
+    person = people[people["probability"] == people["probability"].quantile(0.9, "lower")]
     risk = risk_at(run, person["probability"], 1, person["fold"])["risk_5y"].iloc[0]
-    assert f"5-year risk: {risk:.0%}" in story.one_person(run).headline
+    slide = story.one_person(run)
+    assert f"5-year risk: {risk:.0%}" in slide.headline
+    assert ("later progressed" in slide.remark) == bool(person["label"].iloc[0])
 
 
 def test_a_slide_that_a_run_cannot_fill_says_why():
@@ -112,9 +116,9 @@ def test_a_book_of_a_tiny_class_is_refused(manifold_run):
 
 @pytest.mark.parametrize(("counts", "dots"), [((3, 1), [1, 3]), ((554, 193), [193, 554]), ((5600, 1904), [238, 700])])
 def test_the_crowd_has_a_place_for_each_dot(counts, dots):
-    figure = crowd(counts, ("a", "b"), known=False)
-    assert [len(trace.x) for trace in figure.data] == dots
-    assert len({place for trace in figure.data for place in zip(trace.x, trace.y, strict=True)}) == sum(dots)
+    classes = crowd(counts, ("a", "b"), known=False).data[:2]
+    assert [len(trace.x) for trace in classes] == dots
+    assert len({place for trace in classes for place in zip(trace.x, trace.y, strict=True)}) == sum(dots)
 
 
 def test_a_region_is_painted_on_the_cortex_where_its_centre_is():
