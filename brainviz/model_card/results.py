@@ -6,7 +6,7 @@ from brainviz.figures.forest import with_interval
 from brainviz.figures.performance import MAIN_MODELS, METRIC_NAMES, model_name
 from brainviz.figures.risk import subgroup_name
 from brainviz.model_card.parts import Block, Table
-from brainviz.progression.risk.apply import horizons, supported_years
+from brainviz.progression.risk.apply import WHOLE_COHORT, horizons, supported_years
 from brainviz.progression.risk.wording import percent, span, verdict
 from brainviz.runs.run import Run
 
@@ -107,7 +107,7 @@ def risk_blocks(run: Run) -> list[Block]:
     if supported_years(table):
         metrics = run.table("risk_metrics")
         blocks.append(
-            Table("Risk by horizon", _risk_cells(metrics[(metrics.by == "scans") & (metrics.withheld == "")]))
+            Table("Risk by horizon", _risk_cells(metrics[metrics.by.isin(WHOLE_COHORT) & (metrics.withheld == "")]))
         )
     return blocks
 
@@ -115,7 +115,8 @@ def risk_blocks(run: Run) -> list[Block]:
 def risk_subgroups(run: Run) -> Table:
     if not run.has("risk_metrics"):
         return Table("", pd.DataFrame())
-    return Table("Risk by horizon, by sex and site", _risk_cells(run.table("risk_metrics").query("by != 'scans'")))
+    metrics = run.table("risk_metrics")
+    return Table("Risk by horizon, by sex and site", _risk_cells(metrics[~metrics.by.isin(WHOLE_COHORT)]))
 
 
 def _risk_cells(metrics: pd.DataFrame) -> pd.DataFrame:

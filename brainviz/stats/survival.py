@@ -15,7 +15,7 @@ class FollowUp(NamedTuple):
     person: np.ndarray
 
     def where(self, rows: np.ndarray) -> Self:
-        return self._make(column[rows] for column in self)
+        return self._replace(time=self.time[rows], event=self.event[rows], person=self.person[rows])
 
     def until(self, end: float) -> Self:
         """As if observation had stopped at ``end``."""

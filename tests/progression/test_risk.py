@@ -48,7 +48,7 @@ def test_intervals_hold_the_true_risks(run):
     for years in (1, 3, 5):
         truth = -np.expm1(-0.006 * 12 * years * np.exp(score))
         assert ((risks[f"risk_{years}y_low"] < truth) & (truth < risks[f"risk_{years}y_high"])).all()
-        assert (risks[f"risk_{years}y_high"] < 2 * risks[f"risk_{years}y_low"]).all()
+        assert (risks[f"risk_{years}y_high"] - risks[f"risk_{years}y_low"] < 0.25).all()
     assert verdict(run, 3)[0]
 
 
@@ -86,6 +86,7 @@ def test_a_score_that_does_not_predict_gives_the_base_rate(run_of, slope):
     run = run_of(scans(300, slope))
     risks = risk_at(run, [0.01, 0.99], [1, 3], [0, 0])
     assert risks.risk_3y.tolist() == pytest.approx([horizons(run).base_rate[1]] * 2, abs=0.002)
+    assert not run.table("risk_model").score.any()
     sound, text = verdict(run, 3)
     assert not sound and "not shown to predict" in text
 

@@ -73,11 +73,11 @@ def test_cox_recovers_the_truth_when_visits_fall_on_whole_years():
 
 
 def test_cox_covariance_of_baseline_and_coefficient_matches_the_jackknife():
-    rows, score = draw(80, 2)
+    rows, score = draw(120, 2)
     values, times = score[:, None] + 1, np.array([5.0])
-    fits = [fit_cox(rows.where(rows.person != gone), values[rows.person != gone], times) for gone in range(80)]
-    jackknife = 79 * np.cov([[np.log(fit.hazard[0]), *fit.coefficients] for fit in fits], rowvar=False, ddof=0)
-    np.testing.assert_allclose(fit_cox(rows, values, times).covariance[0], jackknife, rtol=0.2)
+    fits = [fit_cox(rows.where(rows.person != gone), values[rows.person != gone], times) for gone in range(120)]
+    jackknife = 119 * np.cov([[np.log(fit.hazard[0]), *fit.coefficients] for fit in fits], rowvar=False, ddof=0)
+    np.testing.assert_allclose(fit_cox(rows, values, times).covariance[0], jackknife, rtol=0.15)
 
 
 def test_metrics_under_censoring_match_those_of_full_follow_up():

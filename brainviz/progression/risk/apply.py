@@ -12,8 +12,8 @@ from brainviz.stats.survival import risk_interval
 
 #: In years.
 HORIZONS = (1, 3, 5)
-#: The two subgroups of risk_metrics.tsv whose ``by`` is ``scans``.
-EVERY_SCAN, FIRST_SCANS = "Every scan", "First scans"
+#: The values of ``by`` in risk_metrics.tsv that take in everyone: every scan, and first scans.
+WHOLE_COHORT = ("all", "first")
 TERMS = ("baseline", "score", "scans")
 #: The columns of risk_model.tsv that hold the covariance of `TERMS`, and their places in that matrix.
 COVARIANCES = {f"cov_{TERMS[a]}_{TERMS[b]}": (a, b) for a, b in combinations_with_replacement(range(len(TERMS)), 2)}
@@ -59,7 +59,7 @@ def supported_years(table: pd.DataFrame) -> list[int]:
 
 
 def uses_score(model: pd.DataFrame) -> bool:
-    """Whether the fit on everyone found the score to predict. If not, a new person's risk is the base rate."""
+    """Whether the fit on everyone found the score to predict. If not, no fit uses it."""
     return bool(model.score[model.fold == 0].any())
 
 
@@ -80,7 +80,8 @@ def risk_table(
 ) -> pd.DataFrame:
     """`risk_at`, given the model's table and the horizons that it supports."""
     values = predictors(probability, timesteps)
-    fits, columns = np.broadcast_to(fit_of(fold), len(values)), {}
+    fits = np.broadcast_to(fit_of(fold), len(values))
+    columns: dict[str, np.ndarray] = {}
     for years in HORIZONS:
         estimate = (np.full(len(values), np.nan),) * 3
         if model is not None and years in supported:

@@ -51,11 +51,13 @@ def horizon_table(rows: FollowUp) -> pd.DataFrame:
 def model_table(points: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
     """A fit on everyone, as fold 0, and one without each of ``folds``. A row holds one fit at one month."""
     rows, values = follow_up_of(points).until(MONTHS[-1]), predictors(points.probability, points.timesteps)
-    base_rate, parts = kaplan_meier(rows, MONTHS).risk, []
+    base_rate, parts, shown = kaplan_meier(rows, MONTHS).risk, [], True
     for fold in [0, *np.unique(fit_of(folds))]:
         training = fit_of(points.fold) != fold
         low, high = np.quantile(values[training, 0], [_TAIL, 1 - _TAIL])
-        cox = _fit(rows.where(training), values[training].clip([low, 0], [high, np.inf]))
+        cox = _fit(rows.where(training), values[training].clip([low, 0], [high, np.inf]), shown)
+        if fold == 0:  # a score that shows nothing in everyone can pass in one fold only by luck
+            shown = bool(len(cox.coefficients))
         part = {"fold": fold, "months": MONTHS, "base_rate": base_rate, "hazard": cox.hazard}
         missing = len(TERMS) - cox.covariance.shape[1]
         part |= dict(zip(TERMS[1:], np.pad(cox.coefficients, (0, missing)), strict=True))
@@ -65,10 +67,10 @@ def model_table(points: pd.DataFrame, folds: np.ndarray) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _fit(rows: FollowUp, values: np.ndarray) -> Cox:
+def _fit(rows: FollowUp, values: np.ndarray, try_score: bool) -> Cox:
     """On the score and the number of scans; on neither, which gives the base rate, if the score shows nothing."""
     score, later = values[:, 0], values[:, 1] > 0
-    if rows.people(rows.event) >= _FEWEST_TO_FIT and np.ptp(score) > 1e-3:
+    if try_score and rows.people(rows.event) >= _FEWEST_TO_FIT and np.ptp(score) > 1e-3:
         both = min(rows.people(rows.event & later), rows.people(rows.event & ~later)) >= FEWEST_EVENTS
         cox = fit_cox(rows, values[:, : 1 + both], MONTHS)
         if cox.coefficients[0] > _SHOWN * np.sqrt(cox.covariance[0, 1, 1]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from brainviz.progression.risk.apply import EVERY_SCAN, FIRST_SCANS, HORIZONS, risk_table, supported_years, uses_score
+from brainviz.progression.risk.apply import HORIZONS, WHOLE_COHORT, risk_table, supported_years, uses_score
 from brainviz.progression.risk.fit import follow_up_of, horizon_table, model_table, support
 from brainviz.progression.study import FEWEST_EVENTS
 from brainviz.runs.results import Tables
@@ -33,7 +33,7 @@ def risk_tables(scans: pd.DataFrame) -> dict[str, pd.DataFrame]:
     for years in supported:
         risk = risks[f"risk_{years}y"].to_numpy()
         for by, subgroup, own in _subgroups(points):
-            metrics = _metrics(rows.where(own), risk[own], years, with_slope=ranked and by == "scans")
+            metrics = _metrics(rows.where(own), risk[own], years, with_slope=ranked and by in WHOLE_COHORT)
             tables.add("risk_metrics", metrics, years=years, by=by, subgroup=subgroup)
         bins = np.clip(int(support(rows, years)["events"]) // FEWEST_EVENTS, 2, _MOST_BINS) if ranked else 1
         for own in _bins(risk, bins):
@@ -49,9 +49,9 @@ def risk_tables(scans: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _subgroups(points: pd.DataFrame) -> Iterator[tuple[str, str, np.ndarray]]:
-    yield "scans", EVERY_SCAN, np.arange(len(points))
+    yield "all", "Every scan", np.arange(len(points))
     if points.timesteps.max() > 1:
-        yield "scans", FIRST_SCANS, np.flatnonzero(points.timesteps == 1)
+        yield "first", "First scans", np.flatnonzero(points.timesteps == 1)
     for by in ("sex", "site"):
         yield from ((by, name, own) for name, own in points.groupby(by).indices.items() if name)
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from brainviz.progression.risk.apply import EVERY_SCAN, uses_score
+from brainviz.progression.risk.apply import uses_score
 from brainviz.runs.run import Run
 
 
@@ -18,7 +18,7 @@ def percent(share: float) -> str:
 def overall(run: Run, years: int) -> pd.DataFrame:
     """The metrics of every scan at one horizon, by their name."""
     metrics = run.table("risk_metrics")
-    own = (metrics.years == years) & (metrics.by == "scans") & (metrics.subgroup == EVERY_SCAN)
+    own = (metrics.years == years) & (metrics.by == "all")
     return metrics[own].set_index("metric")
 
 
