@@ -12,9 +12,11 @@ from scipy.special import expit
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.matching import check_disjoint, check_same_regions
 from brainviz.errors import InputError
+from brainviz.learning.teaching import training_record
 from brainviz.progression import performance
 from brainviz.progression.baselines import BASELINES
 from brainviz.progression.clinical import add_clinical
+from brainviz.progression.fitting import ProgressionLesson
 from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_folds
 from brainviz.progression.results import by_fold
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
@@ -83,7 +85,7 @@ def compare_progression(
         writer.report("Comparing", 0, 1)
         tables, notes = _tables(study, signals.table, by_fold(results), grid)
         everything = tables.joined() | study.tables() | reconstruction_tables(signals)
-        model = {"epochs_kept": {job.name: int(result["epochs"][0]) for job, result in results.items()}}
+        model = training_record({job.name: result for job, result in results.items()}, ProgressionLesson)
         return writer.finish(Contents(study.outcomes.classes, everything, {}, model, notes))
 
 

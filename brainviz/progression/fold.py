@@ -134,10 +134,6 @@ def _held_out(fold: _Fold, scores: dict[str, np.ndarray], embedding: np.ndarray,
     return result
 
 
-def fit_fold(signals, settings, device, job):  # type: ignore
-    return fit_folds(signals, settings, device, [job])[0]
-
-
 def _explain(fold: _Fold, job: Job) -> Arrays:
     """For each held-out person, the regions that move their score and, in the paper's model, their A ⊙ P_A."""
     model, graphs = fold.model, fold.graphs

@@ -8,13 +8,15 @@ from typing import Literal
 
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.diagnoses import canonical
+from brainviz.learning.teaching import training_record
 from brainviz.person.measures import reference_tables
-from brainviz.progression.fold import Job, fit_fold
+from brainviz.progression.fitting import ProgressionLesson
+from brainviz.progression.fold import Job, fit_folds
 from brainviz.progression.results import result_tables
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
 from brainviz.progression.study import HALVES, SEXES, Study, prepare_study
 from brainviz.runs.devices import one_thread, resolve_device
-from brainviz.runs.jobs import run_jobs
+from brainviz.runs.jobs import run_stacks
 from brainviz.runs.progress import Reporter
 from brainviz.runs.recognition import remember_scans
 from brainviz.runs.run import Run
@@ -35,6 +37,7 @@ def train_progression(
     folds: int | Literal["loo"] = 5,
     epochs: int = 100,
     seed: int = 0,
+    search: bool = False,
     by_group: bool = True,
     keep_weights: bool = True,
     device: Device = "auto",
@@ -51,19 +54,22 @@ def train_progression(
         Two diagnoses to tell apart, the positive one second; by default stable against progressive.
     reconstruction
         What fills censored frames.
+    search
+        Whether each fold chooses its learning rate and mask penalty, among its own training people.
     by_group
         Whether each sex, and each half of the cohort, gets models of its own. That about doubles the time.
     keep_weights
         Without them the run is far smaller. It can be browsed, but cannot predict.
     """
     task = {"timesteps": timesteps, "contrast": contrast, "reconstruction": reconstruction, "by_group": by_group}
-    study = prepare_study(cohort, Settings.checked(**task, preset=preset, folds=folds, epochs=epochs, seed=seed))
+    method = {"preset": preset, "folds": folds, "epochs": epochs, "seed": seed, "search": search}
+    study = prepare_study(cohort, Settings.checked(**task, **method))
     settings = study.settings
     with begin_run(out, "progression", cohort, settings, resolve_device(device), jobs, progress) as writer:
         signals = Signals.of(study.table, [cohort.scans[row] for row in study.table.index])
         names = {job: job.name for job in _plan(study, reconstruction)}
         signals = reconstruct(signals, [job.fill(settings.preset) for job in names], writer)
-        results = run_jobs(partial(fit_fold, signals, settings, writer.device), names, writer)
+        results = run_stacks(partial(fit_folds, signals, settings, writer.device), names, writer, Job.alike)
 
         writer.report("Testing regions and connections", 0, 1)
         tables, edge_t = result_tables(study, signals, results)
@@ -76,8 +82,8 @@ def train_progression(
             weights |= {fill.name: unpack_weights(result) for fill, result in signals.fills.items()}
             weights |= {"typical": typical}
         grid = signals.grid if settings.preset == "paper" else None
-        epochs_kept = {job.name: int(result["epochs"][0]) for job, result in results.items()}
-        model = {"grid": grid and asdict(grid), "epochs_kept": epochs_kept}
+        record = training_record({job.name: result for job, result in results.items()}, ProgressionLesson, search)
+        model = {"grid": grid and asdict(grid), **record}
         return writer.finish(Contents(study.outcomes.classes, everything, weights, model, _notes(study, signals)))
 
 
