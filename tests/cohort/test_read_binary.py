@@ -92,3 +92,11 @@ def test_a_file_cut_short_is_refused(tmp_path, name):
     for length in (0, 100, 600, len(data) - 50):
         path.write_bytes(data[:length])
         assert read(path).problem.startswith("is damaged")
+
+
+def test_a_damaged_tag_is_refused_before_scipy_trusts_it(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"x": SERIES})
+    data = bytearray(path.read_bytes())
+    data[-SERIES.nbytes - 8] = 99
+    path.write_bytes(data)
+    assert read(path).problem.startswith("is damaged")

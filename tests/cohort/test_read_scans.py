@@ -297,6 +297,7 @@ REFUSED = {
     "1 missing or infinite": (changed(matrix(), 1, 2, np.nan), "structural"),
     "'1,234' could be 1234 or 1.234": (text(matrix().astype(int), sep="\t").replace(b"14", b"1,234"), "structural"),
     "no connections": (text(np.zeros((148, 148))), "structural"),
+    "extra row or column": (text(np.vstack([np.corrcoef(series().T).round(4), np.ones(100)])), "functional"),
     "84 rows and 84 columns.*148 × 148": (text(matrix(84)), "structural"),
     "150 × 150.*--region-order destrieux-150": (text(matrix(150)), "structural"),
     "names 400 Schaefer parcels": (

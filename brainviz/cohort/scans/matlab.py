@@ -4,6 +4,7 @@ import io
 import math
 import re
 import struct
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,7 +17,9 @@ from brainviz.cohort.scans.grid import Grid, check_shape, check_table, check_unp
 from brainviz.cohort.scans.options import ScanOptions
 from brainviz.errors import InputError
 
-_HDF5, _COMPRESSED = b"\x89HDF\r\n\x1a\n", 15
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+#: The tags in a classic file.
+_NUMBERS, _ARRAY, _COMPRESSED = (1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18), 14, 15
 #: The variable that its producer means, whatever else is in the file.
 _USUAL = ("ROISignals", "connectivity", "number of tracts r2r")
 _MOST_ITEMS = 20_000
@@ -113,14 +116,36 @@ def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 def _load_classic(data: bytes) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
-    order, start, size = "<" if data[126:128] == b"IM" else ">", 128, 0
-    while data[126:128] in (b"IM", b"MI") and start + 8 <= len(data):
-        kind, length = struct.unpack_from(f"{order}II", data, start)
-        start += 8 + length
-        size += unpacked_size(memoryview(data)[start - length : start]) if kind == _COMPRESSED else 0
-        check_unpacked(size)
+    if order := {b"IM": "<", b"MI": ">"}.get(data[126:128]):
+        size = 0
+        for kind, content in _elements(memoryview(data)[128:], order):
+            if kind == _COMPRESSED:
+                check_unpacked(size := size + unpacked_size(content))
+                _elements(memoryview(zlib.decompressobj().decompress(content)), order)
     check_unpacked(sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data))))
     return loadmat(io.BytesIO(data), simplify_cells=True)
+
+
+def _elements(data: memoryview, order: str) -> list[tuple[int, memoryview]]:
+    """The tagged parts of a classic file. SciPy trusts the tags, and a damaged one can crash the whole process."""
+    parts, start = [], 0
+    while start < len(data):
+        kind, length = struct.unpack_from(f"{order}II", data, start)
+        kind, length, head = (kind & 0xFFFF, kind >> 16, 4) if kind >> 16 else (kind, length, 8)
+        content = data[start + head :][:length]
+        if kind not in (*_NUMBERS, _ARRAY, _COMPRESSED) or len(content) < length:
+            raise ValueError
+        if kind == _ARRAY and (inner := _elements(content, order)):
+            (flags,) = struct.unpack_from(f"{order}I", inner[0][1])
+            if flags & 0xFF <= 4 and math.prod(np.frombuffer(inner[1][1], f"{order}u4").tolist()) > length:
+                raise ValueError  # more cells, structs or letters than it has bytes
+            # Text, sparse and numeric arrays are flags, shape, name and values, with one more part if complex.
+            count = 4 + 2 * (flags & 0xFF == 5) + bool(flags & 0x800)
+            if 4 <= flags & 0xFF <= 15 and [part in _NUMBERS for part, _ in inner] != [True] * count:
+                raise ValueError
+        parts.append((kind, content))
+        start += head + length + (0 if kind == _COMPRESSED else -(head + length) % 8)
+    return parts
 
 
 def _load_hdf5(data: bytes) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def as_correlation(grid: Grid, order: RegionOrder, stated: MatrixValues | None) 
         raise InputError("has infinite values off its diagonal, so two regions are the same. Export it again.")
     blank = np.isnan(values) & ((np.nan_to_num(values.T) == 0) | np.isnan(values.T))
     values = _symmetric(np.nan_to_num(values), grid.notes)
-    live = values.any(axis=0)
+    live = np.count_nonzero(values, axis=0) > 0
     if live.sum() <= len(live) / 2:
         raise InputError(f"only {live.sum()} of its {len(live)} regions have values. Export it again, or leave it out.")
     within = np.ix_(live, live)

@@ -15,28 +15,44 @@ class ScanOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Kind | None = Field(None, description="Whether the scans are fMRI or structural connectomes.")
+    kind: Kind | None = Field(default=None, description="Whether the scans are fMRI or structural connectomes.")
     layout: Literal["series", "matrix"] | None = Field(
-        None, description="Whether the scans are time series or square matrices."
+        default=None, description="Whether the scans are time series or square matrices."
     )
-    rows: Rows | None = Field(None, description="What the rows of a time series are, where both ways would fit.")
+    rows: Rows | None = Field(
+        default=None, description="What the rows of a time series are, where both ways would fit."
+    )
     matrix_values: MatrixValues | None = Field(
-        None, description="What a functional matrix holds: correlations, Fisher's z or covariances."
+        default=None, description="What a functional matrix holds: correlations, Fisher's z or covariances."
     )
-    variable: str | None = Field(None, description="The variable to read from .mat files that hold several.")
+    variable: str | None = Field(default=None, description="The variable to read from .mat files that hold several.")
     conn_session: int | None = Field(
-        None, ge=0, description="The session to read from CONN files that join several; 0 reads all as one visit."
+        default=None,
+        ge=0,
+        description="The session to read from CONN files that join several; 0 reads all as one visit.",
     )
     region_order: Literal["schaefer-7", "schaefer-17", "destrieux-150"] | None = Field(
-        None, description="The order of regions without names: 7 or 17 networks, or Destrieux with medial walls."
+        default=None,
+        description="The order of regions without names: 7 or 17 networks, or Destrieux with medial walls.",
     )
     first_region: int | None = Field(
-        None, ge=1, description="Where the atlas starts, counting from 1, in files that also hold other regions."
+        default=None,
+        ge=1,
+        description="Where the atlas starts, counting from 1, in files that also hold other regions.",
     )
-    atlas: str | None = Field(None, description="The atlas to read, as file names spell it, where there are several.")
-    task: str | None = Field(None, description="The task to read, as file names spell it. By default, rest.")
-    strategy: str | None = Field(None, description="The denoising strategy or feature to read, if there are several.")
-    pattern: str | None = Field(None, description="Read only the files whose path matches this, such as *_count.csv.")
+    atlas: str | None = Field(
+        default=None, description="The atlas to read, as file names spell it, where there are several."
+    )
+    task: str | None = Field(default=None, description="The task to read, as file names spell it. By default, rest.")
+    strategy: str | None = Field(
+        default=None, description="The denoising strategy or feature to read, if there are several."
+    )
+    pattern: str | None = Field(
+        default=None, description="Read only the files whose path matches this, such as *_count.csv."
+    )
     tr: float | None = Field(
-        None, ge=0.01, le=30, description="The repetition time in seconds, for scans whose files do not give it."
+        default=None,
+        ge=0.01,
+        le=30,
+        description="The repetition time in seconds, for scans whose files do not give it.",
     )

@@ -28,6 +28,10 @@ def as_series(
     What the rows are is up to the file's format and labels, then what the user ``stated``, then its shape, and last
     what is ``usual`` in the cohort. ``outliers`` flags the frames to censor.
     """
+    size = min(grid.values.shape)
+    corner = grid.values[:size, :size]
+    if max(grid.values.shape) - size in (1, 2) and size > 2 and corner.any() and np.array_equal(corner, corner.T):
+        raise InputError("is a symmetric matrix with an extra row or column, such as totals. Delete that.")
     sides = {"frames": (grid.values, grid.columns), "regions": (grid.values.T, grid.rows)}
     fitting = {
         side: placement
