@@ -54,7 +54,7 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
     files |= _arrays(run, steps)
     settings: dict[str, object] = {"test_on": original.settings.test_on and _PAIR[1]}
     notes = [
-        "This is an export. It holds no participant's rows, IDs or scans, and no summary of fewer than "
+        "This is an export. It holds no participant's rows, IDs or scans, and no result for fewer than "
         f"{sharing.FEWEST_PEOPLE} people. It cannot recognise those who trained it, so its scores for them flatter it."
     ]
     if thin := sorted(set(original.settings.timesteps or ()) - set(steps) if steps else ()):

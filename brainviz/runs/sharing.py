@@ -10,7 +10,7 @@ from brainviz.cohort.summary import _MEASURES
 from brainviz.errors import InputError
 from brainviz.runs.run import Run
 
-#: No row of an export describes fewer people than this.
+#: No table of an export gives a mean or a result for fewer people than this.
 FEWEST_PEOPLE = 5
 #: Each model stores the mean and SD of its training scans, so two models give away those of the people between them.
 #: The mean and SD of one or two people are their scans.
@@ -58,7 +58,9 @@ def shared_table(run: Run, name: str) -> pd.DataFrame:
         return table[people >= FEWEST_PEOPLE]
     if "by" in table:  # a site's row with no result would give only its name and its few events
         return table[(table.by != "site") | ((table.people >= FEWEST_PEOPLE) & (table.withheld == ""))]
-    return table[table.people >= FEWEST_PEOPLE] if name == "norms" else table
+    if name == "norms":  # the ends of the age range are two people's own ages
+        return table.assign(youngest=table.youngest // 5 * 5, oldest=-(-table.oldest // 5) * 5)
+    return table
 
 
 def shared_reference(name: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """The trainings started from this workspace, followed live."""
 
 from html import escape
+from pathlib import Path
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from brainviz.runs.progress import Progress, read_progress
 from brainviz.ui.charts import Source, chart, pixels
 from brainviz.ui.frame import go_to_run
 from brainviz.ui.kinds import KINDS
-from brainviz.ui.text import aside, problem
+from brainviz.ui.text import aside, problem, say
 
 #: With more folds than this, their bars go without names.
 _MOST_NAMED = 7
@@ -32,17 +33,22 @@ _STYLE = """<style>
 def follow_trainings() -> None:
     """A card for each training. While one is under way, only these cards redraw, once a second."""
     st.html(_STYLE)
-    live = any(training.state() in LIVE for training in find_trainings())
+    live = {training.folder for training in find_trainings() if training.state() in LIVE}
     st.fragment(_cards, run_every=1 if live else None)(live)
 
 
-def _cards(live: bool) -> None:
+def _cards(live: set[Path]) -> None:
     trainings = [(training, training.state()) for training in find_trainings()]
     under_way = [(training, state) for training, state in reversed(trainings) if state in LIVE]
-    if live != bool(under_way):
-        st.rerun()
+    if live != {training.folder for training, _ in under_way}:
+        st.rerun()  # the whole page, so that the picker gains the finished run
     if not trainings:
-        aside("Nothing has been trained here yet. A training carries on if you close the tab or stop the dashboard.")
+        with st.container(border=True):
+            say("Nothing has been trained here yet.")
+            aside(
+                "A training shows its folds, loss curves and time left here. It carries on if you close the tab or "
+                "stop the dashboard, and a second one waits for the first."
+            )
     for place, (training, state) in enumerate([*under_way, *(pair for pair in trainings if pair[1] not in LIVE)]):
         with st.container(border=True):
             _card(training, state, place)
@@ -105,7 +111,7 @@ def _bars(progress: Progress) -> None:
 def _actions(training: Training, state: State) -> None:
     key = training.folder.name
     if state in LIVE:
-        st.button("Cancel", key=f"stop-{key}", icon=":material/stop:", on_click=training.stop)
+        st.button("Cancel", key=f"stop-{key}", icon=":material/close:", on_click=training.stop)
         return
     if state != "finished":
         label = "Resume" if state == "stopped" else "Try again"

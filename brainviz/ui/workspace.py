@@ -11,6 +11,7 @@ from brainviz.errors import InputError
 from brainviz.runs.archive import pack
 from brainviz.runs.catalog import Entry, find_cohorts, find_runs
 from brainviz.runs.housekeeping import delete_folder, folder_name, load_export, unfinished_runs, why_kept
+from brainviz.runs.progress import read_progress
 from brainviz.runs.run import MANIFEST, Manifest
 from brainviz.ui.frame import go_to_run, link, page_file
 from brainviz.ui.kinds import KINDS
@@ -33,11 +34,13 @@ def list_runs() -> None:
             _delete_button(entry.path)
         if opening:
             try:
-                go_to_run(entry.path)
+                go_to_run(entry.path, _first_page(entry.manifest))
             except InputError as error:
                 problem(str(error))
     for folder in unfinished:
-        with _row(folder, "Unfinished. Resume it on the Train page, or repeat its command."):
+        progress = read_progress(folder)
+        waiting = "Unfinished. Resume it on the Train page, or repeat its command."
+        with _row(folder, "Being trained now." if progress and progress.running else waiting):
             _delete_button(folder)
 
 
@@ -68,6 +71,13 @@ def load_form() -> None:
         return
     st.session_state.update({"exports-loaded": loaded + 1, "export-loaded": f"Loaded as {folder.name}."})
     st.rerun()
+
+
+def _first_page(manifest: Manifest | None) -> str | None:
+    """An export opens on its biomarkers, since the usual first pages draw its people."""
+    if manifest and manifest.exported:
+        return {"progression": "regions", "manifold": "manifold_anatomy"}.get(manifest.kind)
+    return None
 
 
 def _saved(entry: Entry) -> datetime:
@@ -116,7 +126,7 @@ def _confirm_delete(folder: Path) -> None:
 def _export(folder: Path) -> None:
     from brainviz.runs.export import export_contents  # SciPy's statistics take a second to import
 
-    name = st.text_input("What the export calls the cohort", "Shared cohort", max_chars=80).strip() or "Shared cohort"
+    name = st.text_input("What the export calls the cohort", folder.name).strip() or folder.name
     weights = st.toggle("Include the models, so that it can predict", True)
     try:
         manifest, files = export_contents(cached_run(folder), name, weights=weights)

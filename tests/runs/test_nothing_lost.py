@@ -164,11 +164,11 @@ def test_running_out_of_memory_says_what_to_change_and_keeps_the_folds(cohort, t
 
 
 def test_divergence_is_bad_input(structural_cohort, tmp_path, monkeypatch):
-    def ruinous(logit, *_, **__):
+    def ruinous(logit):
         return logit * torch.nan
 
-    monkeypatch.setattr(torch.nn.functional, "binary_cross_entropy_with_logits", ruinous)
-    with pytest.raises(InputError, match="diverged"):
+    monkeypatch.setattr(torch.nn.functional, "softplus", ruinous)
+    with pytest.raises(InputError, match=r"diverged.*--seed"):
         brainviz.train_manifold(structural_cohort, tmp_path / "run", folds=2, epochs=2, device="cpu", jobs=1)
 
 
