@@ -3,6 +3,7 @@ from html import unescape
 import pytest
 
 from brainviz import paths
+from brainviz.runs.export import export_run
 from brainviz.runs.run import open_run
 
 REPLICATION = paths.PRETRAINED / "replication"
@@ -39,3 +40,10 @@ def test_the_card_follows_the_kind_of_run(open_page):
     assert "forecasts a worse diagnosis" in words(page)
     page.button_group(key="card-kind").set_value("manifold").run()
     assert "places a structural connectome" in words(page)
+
+
+def test_an_export_shows_every_figure_and_says_what_it_lacks(open_page, tmp_path):
+    export_run(REPLICATION, tmp_path / "shared.zip", weights=False)
+    page = open_page("risk", progression=open_run(tmp_path / "shared.zip").path)
+    assert "does not hold each scan's risk" in words(page)
+    assert len(page.get("plotly_chart")) == 4
