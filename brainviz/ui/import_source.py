@@ -50,7 +50,7 @@ def current_import() -> Import | None:
     tables: list[UploadedFile] = []
     folder = ""
     if way == _EXAMPLE:
-        note("These people are simulated. Download the example cohort above to see what its files look like.")
+        note("These people are simulated, with a strong planted effect. Download the example cohort to see its files.")
     else:
         left, right = st.columns(2, gap="medium")
         if way == _NAMED:

@@ -25,6 +25,6 @@ def test_a_zip_becomes_a_cohort_to_train_on(dashboard, tmp_path, tmp_path_factor
     expect(page.locator("h1")).to_contain_text("Train")
     expect(page.get_by_text("my study: 3 people")).to_be_visible()
 
-    (folder,) = tmp_path_factory.getbasetemp().glob("server*/workspace/cohorts/my-study")
+    (folder,) = tmp_path_factory.getbasetemp().glob("server[0-9]*/workspace/cohorts/my-study")
     cohort = read_cohort(folder)
     assert (cohort.visits.diagnosis.tolist(), cohort.rules.min_follow_up_months) == (ROWS.diagnosis.tolist(), 48)

@@ -59,6 +59,11 @@ def match_visits(
             f"{', '.join(map(quoted, unknown[:12]))}{' and more' * (len(unknown) > 12)}: none of HC, SCI, MCI or AD, "
             "so kept as written and never taken for stable. --value diagnosis:LABEL=MCI would give one a meaning."
         )
+    if len(gaps := table.diagnosis_days.dropna()):
+        findings.note(
+            f"{len(gaps):,} scan(s) took the diagnosis of a visit on another day, up to {gaps.abs().max():,.0f} days "
+            f"away. For {(gaps > 0).sum():,} that visit came later, so a forecast will not see that diagnosis."
+        )
     unused = [column for column in BORROWED.values() if table[column].isna().all()]
     table = table.drop(columns=unused).sort_values(["participant_id", "months"], ignore_index=True)
     return table, matcher.left_out
