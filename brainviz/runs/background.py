@@ -96,7 +96,7 @@ class Training:
 
     def seconds_left(self, progress: Progress | None) -> float | None:
         """By the pace of its folds once there is one, and until then by the estimate. None when that has run out."""
-        estimate, by_pace = self.request.estimate, progress and progress.seconds_left()
+        estimate, by_pace = self.request.estimate, progress.seconds_left() if progress else None
         if not estimate:
             return None
         if progress and by_pace is not None and progress.step.startswith("Training"):

@@ -40,7 +40,7 @@ def pick_cohort() -> Survey | None:
     sources = {_WORKSPACE: _from_workspace, _FOLDER: _from_path, _EXAMPLE: _from_examples}
     st.session_state.setdefault("cohort-source", _WORKSPACE if find_cohorts() else _EXAMPLE)
     source = st.segmented_control("Cohort", sources, required=True, key="cohort-source", persist_state="session")
-    folder = sources[source]()
+    folder = sources[source or _EXAMPLE]()
     if folder is None:
         link("data", "Bring your own cohort", "upload_file")
         return None

@@ -34,7 +34,7 @@ def list_runs() -> None:
             _delete_button(entry.path)
         if opening:
             try:
-                go_to_run(entry.path, _first_page(entry.manifest))
+                go_to_run(entry.path)
             except InputError as error:
                 problem(str(error))
     for folder in unfinished:
@@ -71,13 +71,6 @@ def load_form() -> None:
         return
     st.session_state.update({"exports-loaded": loaded + 1, "export-loaded": f"Loaded as {folder.name}."})
     st.rerun()
-
-
-def _first_page(manifest: Manifest | None) -> str | None:
-    """An export opens on its biomarkers, since the usual first pages draw its people."""
-    if manifest and manifest.exported:
-        return {"progression": "regions", "manifold": "manifold_anatomy"}.get(manifest.kind)
-    return None
 
 
 def _saved(entry: Entry) -> datetime:
