@@ -26,12 +26,12 @@ class ScanFinder:
         """The member assessed from their scans, if the simulator or the workspace has them."""
         for cohort in self._candidates(stored) if fold_numbers(stored.run) else ():
             with suppress(InputError):
-                return self._verified(stored, cohort)
+                return self.verify(stored, cohort)
         return None
 
     def open(self, stored: Assessment, folder: Path) -> Assessment:
         """The same from a named cohort. Raises InputError unless it holds the very scans that the run saw."""
-        return self._verified(stored, read_cohort(folder))
+        return self.verify(stored, read_cohort(folder))
 
     def _candidates(self, stored: Assessment) -> Iterator[Cohort]:
         if self._cohort:
@@ -42,7 +42,8 @@ class ScanFinder:
             with suppress(InputError):
                 yield read_cohort(folder)
 
-    def _verified(self, stored: Assessment, cohort: Cohort) -> Assessment:
+    def verify(self, stored: Assessment, cohort: Cohort) -> Assessment:
+        """The member assessed from ``cohort``, whose dates and scans must be those in the run's tables."""
         from brainviz.person.assess import assess  # which imports torch
 
         found = assess(stored.run, replace(cohort, simulated=stored.simulated), stored.subject)

@@ -35,7 +35,7 @@ def model_facts(person: Assessment, scan: int) -> dict[str, str]:
     if not run.manifest.settings.contrast:
         withheld = next(filter(None, horizons(run).withheld), "")
         facts["Outcome"] = f"A move from HC or SCI to MCI or dementia, or from MCI to dementia. {withheld}"
-    return facts | {"This person": words.membership(person)}
+    return facts | {"Membership": words.membership(person)}
 
 
 def manifold_facts(placement: Placement) -> dict[str, str]:

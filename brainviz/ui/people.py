@@ -66,8 +66,10 @@ def pick_scan(person: Assessment) -> int:
     if wanted in numbers or key not in st.session_state:
         st.session_state[key] = wanted if wanted in numbers else person.latest
     if len(numbers) > _MOST_BUTTONS:
-        return st.selectbox("Scan", numbers, key=key, width=90)
-    return st.segmented_control("Scan", numbers, required=True, key=key) if len(numbers) > 1 else 1
+        st.selectbox("Scan", numbers, key=key, width=90)
+    elif len(numbers) > 1:
+        st.segmented_control("Scan", numbers, required=True, key=key)
+    return st.session_state[key]
 
 
 def go_to_scan(scan: int) -> None:

@@ -130,7 +130,8 @@ def peers(person: Assessment, scan: int) -> None:
     with right:
         if rows.change.notna().any():
             title = titled(person, f"Change since scan {person.peers.scan.min()}")
-            chart(subject_reasons.change_dots(rows, title), _source(person), "changes", height)
+            source = _source(person) if rows.centile.notna().any() else _own(person)
+            chart(subject_reasons.change_dots(rows, title), source, "changes", height)
             meaning += " A grey bar holds 95% of their changes from first scan to last." * int(
                 rows.change_low.notna().any()
             )
@@ -154,7 +155,7 @@ def quality(person: Assessment, scan: int) -> None:
 
 def model(person: Assessment, scan: int) -> None:
     for heading, text in model_facts(person, scan).items():
-        say(f"{heading}. {text}")
+        say(f"{heading}: {text}")
     link("model_card", "Model card", "description")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import brainviz
 from brainviz.cohort.simulate import example_people, simulate_people
+from brainviz.paths import WORKSPACE_VARIABLE
 from brainviz.person import words
 from brainviz.person.assess import assess
 from brainviz.person.assessment import NEEDS_SCANS, assess_member, first_member
@@ -144,15 +145,18 @@ def test_the_tables_say_of_a_member_what_their_scans_do(run):
     np.testing.assert_allclose(found.regions, stored.regions.sort_values("scan", kind="stable"), atol=2e-4)
 
 
-def test_a_members_later_scans_come_from_their_own_cohort_alone(progression_run):
+def test_a_members_later_scans_come_from_their_own_cohort_alone(progression_run, functional_folder, monkeypatch):
     people = progression_run.table("predictions").query("label == 0").participant_id
     subject = progression_run.table("scans").participant_id.value_counts()[people].idxmax()
     stored = assess_member(progression_run, subject)
     assert stored.scans.withheld[:3].tolist() == ["", "", NEEDS_SCANS]
     others = brainviz.Simulation(**progression_run.manifest.simulation | {"seed": 1})
     with pytest.raises(brainviz.InputError, match="has other scans"):
-        ScanFinder()._verified(stored, simulate_people(others, [int(subject[4:]) - 1]))
-    assert ScanFinder().search(stored).scans.probability[:3].notna().all()
+        ScanFinder().verify(stored, simulate_people(others, [int(subject[4:]) - 1]))
+    real = replace(progression_run, manifest=progression_run.manifest.model_copy(update={"simulation": None}))
+    assert ScanFinder().search(replace(stored, run=real)) is None
+    monkeypatch.setenv(WORKSPACE_VARIABLE, str(functional_folder.parent))
+    assert ScanFinder().search(replace(stored, run=real)).scans.probability[:3].notna().all()
 
 
 def exported(run, folder):

@@ -1,6 +1,6 @@
 """The report's pictures: those of the Subject page, drawn small for paper."""
 
-from textwrap import shorten
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from brainviz.progression.risk import HORIZONS
 
 #: The width of the page's text, in the pictures' units.
 _PAGE = 700
-_STRONG = {"fill": INK, "font_weight": 600}
-_DASHED = {"stroke_dasharray": "4 3"}
+_STRONG: dict[str, Any] = {"fill": INK, "font_weight": 600}
+_DASHED: dict[str, Any] = {"stroke_dasharray": "4 3"}
 
 
 def risk_picture(person: Assessment, scan: int) -> str:
@@ -96,7 +96,7 @@ def timeline_picture(person: Assessment, scan: int, *, wide: bool) -> str:
             picture.line(x(row.months), y([row.low, row.high]), VERMILION, 4, opacity=0.25)
             picture.dot(x(row.months), y(row.value), 3, VERMILION)
             picture.text(
-                x(row.months), y(row.high) - 3, percent(row.value).replace("under ", "<") * int(label), **_STRONG
+                x(row.months), y(row.high) - 5, percent(row.value).replace("under ", "<") * int(label), **_STRONG
             )
     for row in person.scans.itertuples():
         failed = {"fill": VERMILION, "text_decoration": "line-through"} if row.fault else {}
@@ -144,8 +144,9 @@ def brain_picture(person: Assessment, regions: pd.DataFrame, connections: pd.Dat
 def peers_picture(person: Assessment, peers: pd.DataFrame) -> str:
     """A row a network: its connectivity, its centile, and its change over the peers' usual change."""
     pitch = min(19, 150 / len(peers))
+    marked = person.marked if peers.centile.notna().any() else person.simulated
     bottom = 38 + pitch * len(peers)
-    picture = Picture(subject.titled(person, "Network connectivity"), _PAGE, int(bottom) + 16, person.marked)
+    picture = Picture(subject.titled(person, "Network connectivity"), _PAGE, int(bottom) + 16, marked)
     reach = 1.15 * np.nanmax([0.05, *peers[["change", "change_low", "change_high"]].abs().max()])
     centile, change = scale((0, 100), (190, 400)), scale((-reach, reach), (460, 665))
     picture.text(155, 32, "Mean r")
@@ -163,7 +164,7 @@ def peers_picture(person: Assessment, peers: pd.DataFrame) -> str:
         )
     for place, (_, row) in enumerate(peers.iterrows()):
         y = 38 + pitch * (place + 0.5)
-        picture.text(0, y + 3.5, shorten(theme.network_name(row.network), 24, placeholder="…"), "start", fill=INK)
+        picture.text(0, y + 3.5, theme.network_name(row.network)[:24], "start", fill=INK)
         picture.text(155, y + 3.5, f"{row.r:z.2f}" if pd.notna(row.r) else "missing", fill=INK)
         if pd.notna(row.centile):
             picture.dot(centile(row.centile), y, 4, subject_reasons.centile_colour(row.centile))
