@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from matplotlib.transforms import Bbox
 from nilearn.plotting import plot_connectome
 
 from brainviz import open_run, paths
@@ -40,8 +41,10 @@ def nilearns(run: Run, mode: str) -> list[bytes]:
         matrix[own["region_a"] - 1, own["region_b"] - 1] = own["t"].abs()
         matrix += matrix.T
         ends = matrix.any(axis=0)
-        display = plot_connectome(matrix[np.ix_(ends, ends)], regions.loc[ends, list("xyz")], display_mode=mode)
-        display.savefig(file)
+        display = plot_connectome(
+            matrix[np.ix_(ends, ends)], regions.loc[ends, list("xyz")], display_mode=mode, colorbar=False
+        )
+        plt.savefig(file)
         display.close()
         pictures.append(file.getvalue())
     return pictures
@@ -49,12 +52,12 @@ def nilearns(run: Run, mode: str) -> list[bytes]:
 
 def node_offsets(regions: pd.DataFrame) -> dict[str, float]:
     """For each view, the most millimetres between a node of ours and nilearn's, with the two outlines aligned."""
-    display = plot_connectome(np.zeros((len(regions),) * 2), regions[list("xyz")], display_mode="xz")
+    display = plot_connectome(np.zeros((len(regions),) * 2), regions[list("xyz")], display_mode="xz", colorbar=False)
     offsets = {}
     for view, direction in (("side", "x"), ("top", "z")):
         axes = display.axes[direction].ax
         boxes = [patch.get_extents().transformed(axes.transData.inverted()) for patch in axes.patches]
-        outline = max(boxes, key=lambda box: box.width * box.height)
+        outline = Bbox.union(boxes)
         theirs = axes.collections[0].get_offsets() - outline.get_points().mean(axis=0)
         figure, ((slot,),) = glass_grid("", [""], (view,), 1)
         silhouette = np.column_stack([figure.data[0].x, figure.data[0].y])

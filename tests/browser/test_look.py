@@ -57,7 +57,7 @@ def test_figures_follow_the_theme_at_once_and_save_on_white(dashboard):
     assert (pixels[..., :3] == tuple(bytes.fromhex(INK[1:]))).all(axis=2).sum() > 1000
 
     page.get_by_test_id("stMainMenu").get_by_role("button").click()
-    page.get_by_text("Light", exact=True).click()
+    page.get_by_role("menuitemradio", name="Light").click()
     expect(title).to_have_css("fill", rgb(INK))
 
 

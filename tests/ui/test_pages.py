@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from html import unescape
 
 import pytest
@@ -22,7 +23,7 @@ MARKUP = "![x](y.png) <a href='y'>__z__</a>"
 
 
 def words(page):
-    return unescape(" ".join(element.proto.body for element in page.get("html")))
+    return unescape(" ".join(element.proto.body for element in page.get("html") if 'class="bv-' in element.proto.body))
 
 
 def figures(page):
@@ -64,7 +65,9 @@ def every_view(page):
 def real_runs(progression_run, manifold_run, tmp_path_factory):
     """A folder of the tiny and the bundled runs, as if they were of real people with markup in every label."""
 
-    def relabel(_, table):
+    def relabel(name, table):
+        if name == "cohort":
+            table = table.replace({"group": dict(zip(run.manifest.classes, real["classes"], strict=True))})
         labels = ["participant_id", "name", "atlas_label", "diagnosis", "stage", "subgroup", "trained_on", "tested_on"]
         labels += ["site", "network"]
         return table.assign(**{column: table[column] + MARKUP for column in table.columns.intersection(labels)})
@@ -191,6 +194,7 @@ def exports(tmp_path_factory):
     for file in paths.PRETRAINED.glob("*/run.json"):
         run = open_run(file.parent)
         manifest, files = export_contents(run, run.manifest.cohort, weights=run.path.name == "structural")
+        manifest.files = {name: sha256(content).hexdigest() for name, content in files.items()}
         for name, content in (files | {"run.json": manifest.model_dump_json().encode()}).items():
             (path := folder / run.path.name / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
