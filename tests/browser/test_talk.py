@@ -2,7 +2,8 @@ from playwright.sync_api import expect
 
 from brainviz.ui.story import STORY
 
-EYE, PLOT = "plot.layout.scene.camera.eye.x", "document.querySelector('.current .plot')"
+HAS_TURNED = """() => document.querySelector('.current .plot').layout.scene.camera.eye.x
+    !== DATA.find(slide => slide.motion === 'turn').figures[0].layout.scene.camera.eye.x"""
 ON_THE_STAGE = """section => [...section.querySelectorAll('h2, .remark, .source')]
     .every(text => text.scrollHeight <= text.clientHeight && text.scrollWidth <= text.clientWidth)"""
 
@@ -23,9 +24,8 @@ def test_the_talk_by_keyboard(dashboard):
         assert slide.evaluate(ON_THE_STAGE)
         if name == "Regions":  # The timesteps play by themselves.
             expect(slide.locator(".gtitle")).to_contain_text("Timestep 2")
-        if name == "On the cortex":  # The brain turns by itself.
-            start = slide.locator(".plot").evaluate(f"plot => {EYE}")
-            page.frames[1].wait_for_function(f"start => (plot => {EYE})({PLOT}) !== start", arg=start)
+        if name == "On the cortex":
+            page.frames[1].wait_for_function(HAS_TURNED)
         page.keyboard.press("PageDown" if index % 2 else "ArrowRight")
     expect(slide.locator("[aria-current=true]")).to_have_text("The newcomer")
     for key, name in [("PageUp", names[-2]), ("4", names[3]), ("ArrowLeft", names[2])]:

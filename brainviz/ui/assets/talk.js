@@ -6,8 +6,8 @@
   }));
   const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
   const CONFIG = {displayModeBar: false, showSendToCloud: false, scrollZoom: "gl3d", plotGlPixelRatio: 2};
-  const SECONDS = {once: 1.3, loop: 2.2, cut: 1.8, turn: 9}, TURN_SECONDS = 26, GLIDE_MS = 900;
-  let current, playing = false, timer, idleTimer;
+  const SECONDS = {once: 1.3, loop: 2.2, cut: 1.8, turn: 9}, TURN_SECONDS = 26, GLIDE_MS = 900, SLOW_MS = 120;
+  let current, playing = false, slowFrames = 0, timer, idleTimer;
 
   function draw(slide, frame, glide = false) {
     if (slide.frame === frame) return;
@@ -31,12 +31,14 @@
     timer = setTimeout(() => { draw(slide, next, true); play(true); }, 1000 * SECONDS[slide.motion]);
   }
 
+  // Without a graphics card, turning would hold up the keys, so it stops after a few slow frames.
   function turn(before) {
     requestAnimationFrame(now => {
       const {motion, plot} = slides[current];
-      if (playing && motion === "turn" && plot.layout) {
+      if (playing && motion === "turn" && plot.layout && slowFrames < 4) {
+        slowFrames = now - before > SLOW_MS ? slowFrames + 1 : Math.max(slowFrames - 0.25, 0);
         const {x, y, z} = plot.layout.scene.camera.eye;
-        const angle = Math.atan2(y, x) + 2 * Math.PI * Math.min(now - before, 200) / (1000 * TURN_SECONDS);
+        const angle = Math.atan2(y, x) + 2 * Math.PI * Math.min(now - before, SLOW_MS) / (1000 * TURN_SECONDS);
         const radius = Math.hypot(x, y);
         Plotly.relayout(plot, "scene.camera.eye", {x: radius * Math.cos(angle), y: radius * Math.sin(angle), z});
       }
@@ -51,6 +53,7 @@
     if (index === current) return;
     const left = slides[current];
     current = index;
+    slowFrames = 0;
     slides.forEach((slide, at) => slide.element.classList.toggle("current", at === index));
     byId("count").textContent = `${index + 1} / ${slides.length}`;
     byId("progress").style.width = `${100 * (index + 1) / slides.length}%`;
