@@ -24,9 +24,9 @@ class Cohort:
     Attributes
     ----------
     visits
-        One row a visit, sorted by person and time, indexed 0..n-1, with exactly ``VISIT_COLUMNS``. ``months`` counts
-        from the person's first visit. Text columns hold ``""`` where nothing is known and numeric ones NaN; ``sex`` is
-        ``"F"``, ``"M"`` or ``""``.
+        One row a visit, sorted by person and time, indexed 0..n-1, with ``VISIT_COLUMNS`` and then any of
+        ``rules.BORROWED``'s. ``months`` counts from the person's first visit. Text columns hold ``""`` where nothing is
+        known and numeric ones NaN; ``sex`` is ``"F"``, ``"M"`` or ``""``.
     scans
         Row of ``visits`` to its float32 scan. Structural: (regions, regions), symmetric, non-negative, zero diagonal.
         Functional: (frames, regions), where a censored frame is a row of NaN and a missing region a column of NaN.

@@ -123,7 +123,10 @@ def _read_tables(folder: Path, findings: Findings) -> tuple[Description, Atlas |
         raise InputError(f"{folder}: there is no such folder. Name the folder that holds visits.tsv.")
     visits_path = find_table(folder, "visits")
     if visits_path is None:
-        raise InputError(f"{folder}: there is no visits.tsv. Add one, with the columns participant_id and file.")
+        raise InputError(
+            f"{folder}: there is no visits.tsv. Add one, with the columns participant_id and file, "
+            "or make the cohort with `brainviz import`."
+        )
 
     description, visits = Description(), pd.DataFrame(columns=VISIT_COLUMNS)
     if path := find_table(folder, "cohort", [".json"]):

@@ -77,8 +77,6 @@ def fetch_schaefer(space: str, announce: Callable[[str], None]) -> Path:
     )
     try:
         data = fetch(space)
-    except ImportError:
-        raise InputError("Fetching the atlas needs `pip install templateflow`. Or give --atlas-image.") from None
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"The atlas could not be downloaded ({error}). Try again, or give --atlas-image.") from None
     kept.parent.mkdir(parents=True, exist_ok=True)

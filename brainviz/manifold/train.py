@@ -19,6 +19,7 @@ from brainviz.manifold.model import MOST_DENSITY
 from brainviz.manifold.positions import coordinate_table, turn, turned_folds, variance_table
 from brainviz.manifold.scans import cohort_tables, density_notes, label_scans, scan_pairs, staged_scans
 from brainviz.manifold.staging import fit_stages, landing_table
+from brainviz.progression.performance import subgroup_table
 from brainviz.runs.devices import one_thread, resolve_device
 from brainviz.runs.jobs import run_stacks
 from brainviz.runs.progress import Reporter
@@ -82,6 +83,7 @@ def train_manifold(
         tables = {
             "metrics": metrics,
             "predictions": prediction_table(scored, probabilities, 1),
+            "subgroups": subgroup_table(scored, probabilities.gin_gat.to_numpy(), classes).assign(timesteps=1),
             "coordinates": coordinates.join(table[["sex", "age", "site", "mmse"]]),
             "stages": stage_table,
             "landing": landing_table(coordinates, stage_table),

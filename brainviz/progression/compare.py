@@ -20,7 +20,15 @@ from brainviz.progression.fitting import ProgressionLesson
 from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_folds
 from brainviz.progression.results import by_fold
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
-from brainviz.progression.study import Study, in_scope, latest_scans, prepare_study, task_outcomes, too_few
+from brainviz.progression.study import (
+    Study,
+    check_series,
+    in_scope,
+    latest_scans,
+    prepare_study,
+    task_outcomes,
+    too_few,
+)
 from brainviz.runs.devices import one_thread, resolve_device
 from brainviz.runs.jobs import run_stacks
 from brainviz.runs.progress import Reporter
@@ -67,6 +75,8 @@ def compare_progression(
     if not set(grid) <= set(study.timesteps):
         raise InputError(f"--grid must be among the timesteps ({', '.join(map(str, study.timesteps))}).")
     settings = study.settings.model_copy(update={"grid": grid})
+    for each in filter(None, (cohort, test_on)):
+        check_series(each, settings.model_copy(update={"preset": "paper"}))
     signals = _signals(study, test_on, max(grid))
     methods: tuple[Reconstruction, ...] = get_args(Reconstruction)
     planned = [
