@@ -49,6 +49,9 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
     for table in sharing.SHARED_TABLES.intersection(tables):
         rows = sharing.shared_table(run, table).replace({"trained_on": renamed, "tested_on": renamed})
         files[f"{table}.tsv"] = table_to_text(rows).encode()
+    if run.has("excluded"):  # the reasons are brainviz's own sentences, and name nobody
+        counts = run.table("excluded").reason.value_counts().reset_index(name="people")
+        files["exclusions.tsv"] = table_to_text(counts).encode()
 
     steps = sharing.safe_timesteps(run) if weights and "weights/typical.safetensors" in original.files else []
     files |= _arrays(run, steps)

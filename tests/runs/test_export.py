@@ -122,6 +122,12 @@ def test_models_that_differ_by_one_real_person_are_not_shared(manifold_run, prog
     assert [step for step in (1, 2) if any(f"-t{step}-" in file for file in export.manifest.files)] == [1]
 
 
+def test_exclusions_are_only_counted(manifold_run, tmp_path):
+    excluded = pd.DataFrame({"participant_id": ["p1", "p2"], "reason": "No scan."})
+    export = exported(altered(manifold_run, {"excluded": excluded}), tmp_path)
+    assert export.table("exclusions").to_dict("records") == [{"reason": "No scan.", "people": 2}]
+
+
 def test_the_other_kinds_lose_their_cohorts_names(tmp_path):
     for name in ("discovery-and-replication", "discovery-comparison", "structural-comparison"):
         manifest = export_run(paths.PRETRAINED / name, tmp_path / "shared.zip")
