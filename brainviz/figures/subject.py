@@ -69,11 +69,11 @@ def risk_over_years(person: Assessment, scan: int) -> go.Figure:
         titled(person, f"Risk after scan {scan}"),
         xaxis={"title": "Years after the scan", "dtick": 1, "range": (0, years.max() * 1.07), "showgrid": False},
         yaxis={
-            "title": "Chance of having progressed",
+            "title": "Progressed",
             "tickformat": ".0%",
             "range": (0, risk_ceiling(max(curve.high.max(), curve.base_rate.max()))),
         },
-        legend={"orientation": "v", "x": 0.02, "y": 0.98, "yref": "paper", "yanchor": "top", "traceorder": "reversed"},
+        legend={"traceorder": "reversed", "font_size": 12},
     )
     figure.add_scatter(
         x=years,
@@ -105,7 +105,7 @@ def risk_over_years(person: Assessment, scan: int) -> go.Figure:
         y=marked.risk,
         mode="markers+text",
         text=[f"<b>{percent(risk)}</b>" for risk in marked.risk],
-        textposition="top left",
+        textposition=np.where(marked.risk > 0.9, "bottom center", "top left"),
         textfont={"size": 15, "shadow": _HALO},
         marker={"size": 11, "color": VERMILION},
         cliponaxis=False,

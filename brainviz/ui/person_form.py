@@ -88,7 +88,7 @@ def _visit(file: UploadedFile, labelled: bool) -> Upload:
         return {"key": f"{field}-{file.file_id}", "on_change": _withdraw, "label_visibility": visibility}
 
     name, *cells = st.columns((3, 2, 2, 2, 2), vertical_alignment="bottom")
-    name.text_input("File", file.name, disabled=True, **options("file"))
+    name.container(height=38, border=False, vertical_alignment="center").text(file.name)
     day = cells[0].date_input(
         "Date", _date_in(file.name), _EARLIEST, date.today(), format="YYYY-MM-DD", **options("day")
     )

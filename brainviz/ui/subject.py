@@ -60,7 +60,7 @@ def answer(person: Assessment, scan: int) -> None:
         ask_for_folder(person, "Scoring it needs")
     caution(" ".join(warnings))
     facts(Fact(*tile) for tile in [*words.risk_tiles(person, scan), quality_tile(person, scan)])
-    height = rest_of_screen(355 + 20 * (len(headline) // _LINE) + 48 * bool(warnings or withheld), least=330)
+    height = rest_of_screen(375 + 20 * (len(headline) // _LINE) + 48 * bool(warnings or withheld), least=330)
     place, curve = st.container(), not person.curve(scan).empty
     if curve or person.connectomes:
         left, place = place.columns((2, 3), gap="medium")

@@ -34,15 +34,15 @@ def risk_picture(person: Assessment, scan: int) -> str:
         picture.text(26, y(risk) + 3, f"{risk:.0%}", "end")
     for year in range(int(curve.months.max()) // 12 + 1):
         picture.text(x(12 * year), 199, str(year))
-    picture.text(155, 212, "Years after the scan")
+    picture.text(155, 212, "Years after the scan, with the 95% interval")
     months = [*curve.months, *curve.months[::-1]]
     picture.line(x(months), y([*curve.high, *curve.low[::-1]]), "none", fill=VERMILION, opacity=0.16)
     for place, (name, column, colour, style) in enumerate(
-        [("This person, with 95% interval", "risk", VERMILION, {}), ("Whole cohort", "base_rate", MUTED, _DASHED)]
+        [("This person", "risk", VERMILION, {}), ("Whole cohort", "base_rate", MUTED, _DASHED)]
     ):
         picture.line(x(curve.months), y(curve[column]), colour, 1.8, **style)
         picture.line([36, 54], 36 + 13 * place, colour, 1.8, **style)
-        picture.text(58, 39 + 13 * place, name, "start")
+        picture.text(58, 39 + 13 * place, name, "start", font_weight=400)
     for row in curve[curve.months.isin([12 * years for years in HORIZONS])].itertuples():
         picture.dot(x(row.months), y(row.risk), 3.5, VERMILION)
         picture.text(x(row.months) - 3, y(row.risk) - 6, percent(row.risk), "end", **_STRONG)
