@@ -49,7 +49,8 @@ def forest(
         showlegend=bool((rows["series"] != "").any()),
     )
     # Plotly checks all of a figure's shapes or annotations again for each one added, so they go in together.
-    shapes, annotations, traces, named = [], [], [], set[str]()
+    shapes: list[dict[str, Any]] = []
+    annotations, traces, named = [], [], set[str]()
     for index, panel in enumerate(panels):
         name, own = f"x{index + 1 if index else ''}", rows[rows["panel"] == panel]
         domain, span = share(index, len(panels), 0.035), _span(own if limits else rows, limits)

@@ -45,8 +45,10 @@ def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
     """Draw the navigation, and run the chosen page inside the frame. Bad input ends the page with its message."""
     # Our icon must come before the navigation, or the browser fetches the page's own icon from Google.
     # Without an item of ours, Streamlit hides the menu that has the choice of theme.
-    about = {"About": f"brainviz {brainviz.__version__}. {DISCLAIMER}"}
-    st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220, menu_items=about)
+    about = f"brainviz {brainviz.__version__}. {DISCLAIMER}"
+    st.set_page_config(
+        page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=220, menu_items={"About": about}
+    )
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · brainviz")
     st.logo(ASSETS / "logo.svg", size="large", icon_image=ASSETS / "icon.svg")
@@ -71,7 +73,7 @@ def title_row(title: str) -> st.delta_generator.DeltaGenerator:
     """Draw the title, and return the place for a picker beside it."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title-row"):
         st.title(title, anchor=False)
-        place = st.container(width=400)
+        place = st.container(key="title-picker")
         if not is_public():  # where a browser gives no access to the clipboard
             st.html(_COPY_LINK, width="content")
         return place

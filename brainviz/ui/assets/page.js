@@ -12,9 +12,10 @@
   // On an upright tablet the figures need the whole width, so the navigation folds away after each use.
   const foldAway = () => {
     if (innerWidth >= 1000) return;
-    document.querySelector("[data-testid=stSidebar][aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click();
+    document.querySelector("[data-testid=stSidebar][data-collapsed=false] [data-testid=stSidebarCollapseButton] button")?.click();
   };
   document.addEventListener("click", ({target}) => target.closest("[data-testid=stSidebarNavLink]") && setTimeout(foldAway));
+  matchMedia("(max-width: 999px)").addEventListener("change", foldAway);
   foldAway();
 
   // A changed setting rewrites the address. Were it pushed, Back would never get past it.
