@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.cohort.matching import check_same_regions
+from brainviz.cohort.matching import check_same_regions, check_series
 from brainviz.errors import InputError
 from brainviz.runs.run import Run, open_run
 
@@ -64,3 +64,4 @@ def check_match(run: Run, cohort: Cohort) -> None:
             f"{cohort.kind} ones. Choose a run of the other kind."
         )
     check_same_regions(run.atlas, f"the run {run.path}", cohort)
+    check_series(cohort, run.manifest.settings.preset)

@@ -5,15 +5,12 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from brainviz.cohort import Cohort
     from brainviz.runs.progress import Reporter
     from brainviz.runs.run import Run
@@ -85,16 +82,6 @@ def show_run(run: "Run") -> None:
         notes += [f"{count:,} left out. {why}" for why, count in run.table("excluded").reason.value_counts().items()]
     _show_notes(notes)
     say(f"Open it with: brainviz --run {shlex.quote(str(run.path))}")
-
-
-def show_predictions(table: "pd.DataFrame", run: "Run", cohort: "Cohort", out: Path) -> None:
-    from brainviz.prediction import doubt
-
-    _show_notes([*cohort.notes, *filter(None, [doubt(run)])])
-    _show_notes([f"{count:,} withheld. {why}" for why, count in table.withheld.value_counts().items() if why])
-    if "demonstration" in table and table.demonstration.any():
-        _show_notes(["These are demonstration scores from a simulated run. They say nothing about these people."])
-    say(f"Wrote {len(table):,} rows to {out}.")
 
 
 def _show_notes(notes: "list[str] | tuple[str, ...]") -> None:

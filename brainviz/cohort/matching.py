@@ -34,3 +34,12 @@ def check_disjoint(cohort: Cohort, other: Cohort) -> None:
     ours, theirs = ([fingerprint(scan, series) for scan in one.scans.values()] for one in (cohort, other))
     if shared := count_known(theirs, ours):
         raise InputError(f"{shared} scans of {other.name} are also in {cohort.name}. Remove them from one cohort.")
+
+
+def check_series(cohort: Cohort, preset: str) -> None:
+    """Refuse correlation matrices under the paper preset."""
+    if cohort.matrices and preset == "paper":
+        raise InputError(
+            f"{len(cohort.matrices)} scans of {cohort.name} came as correlation matrices. The paper's model reads the "
+            "signal itself, so give time series, or train with the default preset."
+        )

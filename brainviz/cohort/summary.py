@@ -10,7 +10,7 @@ from brainviz.cohort.cohort import Cohort, Kind
 from brainviz.cohort.diagnoses import SEVERITY, canonical
 from brainviz.cohort.outcomes import days_off, progression_outcomes
 
-_MEASURES = {
+SUMMARISED = {
     "age": ("Age", 1),
     "mmse": ("MMSE", 1),
     "centiloid": ("Amyloid PET (centiloid)", 1),
@@ -98,12 +98,12 @@ def group_table(scans: pd.DataFrame, group: pd.Series, order: Sequence[str]) -> 
     that they have of each measure.
     """
     by_person = scans.assign(group=group).groupby("participant_id", sort=False)
-    people = by_person[["group", "sex", *_MEASURES]].first().assign(scans=by_person.size())
+    people = by_person[["group", "sex", *SUMMARISED]].first().assign(scans=by_person.size())
     groups = {name: people[people.group == name] for name in order if (people.group == name).any()}
     blocks = [_block("People", {name: f"{len(members):,}" for name, members in groups.items()})]
     if (people.sex != "").any():
         blocks.append(_sex({name: members.sex[members.sex != ""] for name, members in groups.items()}))
-    measures = _MEASURES | ({"scans": ("Scans a person", 1)} if people.scans.max() > 1 else {})
+    measures = SUMMARISED | ({"scans": ("Scans a person", 1)} if people.scans.max() > 1 else {})
     for column, (measure, digits) in measures.items():
         if people[column].notna().any():
             blocks.append(_measure(measure, digits, {name: rows[column].dropna() for name, rows in groups.items()}))

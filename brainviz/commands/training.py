@@ -159,6 +159,16 @@ def export(
     terminal.say(f"Wrote {out}. Open it with: brainviz --run {shlex.quote(str(out))}")
 
 
+@app.command()
+def card(
+    run: Annotated[Path, Argument(metavar="RUN", help="A finished run of any kind.")],
+    out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
+) -> None:
+    """Write a run's model card."""
+    brainviz.write_model_card(brainviz.open_run(run), out)
+    terminal.say(f"Wrote {out}.")
+
+
 @contextmanager
 def _hardware(device: Device, scheduler: str | None) -> Iterator[Device]:
     """Connect to any cluster, and say where training will run, before the cohort is read."""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.cohort.matching import check_disjoint, check_same_regions
+from brainviz.cohort.matching import check_disjoint, check_same_regions, check_series
 from brainviz.errors import InputError
 from brainviz.learning.teaching import training_record
 from brainviz.progression import performance
@@ -22,7 +22,6 @@ from brainviz.progression.results import by_fold
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
 from brainviz.progression.study import (
     Study,
-    check_series,
     in_scope,
     latest_scans,
     prepare_study,
@@ -76,7 +75,7 @@ def compare_progression(
         raise InputError(f"--grid must be among the timesteps ({', '.join(map(str, study.timesteps))}).")
     settings = study.settings.model_copy(update={"grid": grid})
     for each in filter(None, (cohort, test_on)):
-        check_series(each, settings.model_copy(update={"preset": "paper"}))
+        check_series(each, "paper")
     signals = _signals(study, test_on, max(grid))
     methods: tuple[Reconstruction, ...] = get_args(Reconstruction)
     planned = [

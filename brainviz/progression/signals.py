@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from brainviz.errors import InputError
 from brainviz.progression.connectivity import Scans, describe_scans
 from brainviz.progression.reconstruction import Grid, Reconstructor, build_reconstructor, evaluate, examples
-from brainviz.progression.study import NEEDS_SERIES
 from brainviz.runs.jobs import run_jobs
 from brainviz.runs.settings import Preset, Reconstruction
 from brainviz.runs.weights import pack_weights, restore, unpack_weights
@@ -107,9 +105,6 @@ def describe_on_grid(table: pd.DataFrame, series: Iterable[np.ndarray], model: R
 
 
 def reconstruct(signals: Signals, fills: Iterable[Fill], writer: RunWriter) -> Signals:
-    fills = list(fills)
-    if signals.table.matrix.any() and any(fill.preset == "paper" for fill in fills):
-        raise InputError(f"{signals.table.matrix.sum()} scans came as correlation matrices. {NEEDS_SERIES}")
     work = partial(_fit, signals, writer.settings.seed)
     return replace(signals, fills=run_jobs(work, {fill: fill.name for fill in fills}, writer, "Reconstructing signals"))
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
+from brainviz.cohort.matching import check_series
 from brainviz.cohort.outcomes import Outcomes, contrast_outcomes, progression_outcomes
 from brainviz.cohort.summary import group_table
 from brainviz.errors import InputError
@@ -19,7 +20,6 @@ HALVES = ("half1", "half2")
 GROUPS = ("all", *SEXES, *HALVES)
 #: Metrics, and a group's own analysis, need this many people in each class.
 FEWEST_EVENTS = 10
-NEEDS_SERIES = "The paper's model reads the signal itself, so give time series, or train with the default preset."
 
 
 @dataclass(frozen=True)
@@ -84,15 +84,9 @@ def prepare_study(cohort: Cohort, settings: Settings) -> Study:
 def task_outcomes(cohort: Cohort, settings: Settings) -> Outcomes:
     if cohort.kind != "functional":
         raise InputError(f"{cohort.name} holds structural matrices, not time series. Use `brainviz train manifold`.")
-    check_series(cohort, settings)
+    check_series(cohort, settings.preset)
     outcomes = contrast_outcomes(cohort, settings.contrast) if settings.contrast else progression_outcomes(cohort)
     return replace(outcomes, scans=outcomes.scans.assign(matrix=outcomes.scans.index.isin(cohort.matrices)))
-
-
-def check_series(cohort: Cohort, settings: Settings) -> None:
-    """Refuse correlation matrices under the paper preset."""
-    if cohort.matrices and settings.preset == "paper":
-        raise InputError(f"{len(cohort.matrices)} scans of {cohort.name} came as correlation matrices. {NEEDS_SERIES}")
 
 
 def in_scope(table: pd.DataFrame, timesteps: int, group: str = "all") -> pd.Series:

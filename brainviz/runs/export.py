@@ -64,7 +64,7 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
         settings["timesteps"] = tuple(steps)
         notes.append(
             f"The models for {', '.join(map(str, thin))} scans were left out, because so few people have that many "
-            f"that their scans could be worked out. It predicts from a person's first {steps[-1]}."
+            f"that their scans could be worked out. It predicts from a person's latest {steps[-1]}."
         )
     if original.notes:
         notes.append(f"The original's notes ({len(original.notes)}) were left out, as notes can name people and files.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.diagnoses import canonical
-from brainviz.cohort.summary import _MEASURES
+from brainviz.cohort.summary import SUMMARISED
 from brainviz.errors import InputError
 from brainviz.runs.run import Run
 
@@ -122,7 +122,7 @@ def _cohort_table(run: Run, table: pd.DataFrame) -> pd.DataFrame:
         spelling = {canonical(stage): stage for stage in table.group}
         scans["diagnosis"] = scans.diagnosis.map(canonical).map(spelling)
     counts = scans.groupby("participant_id").first().groupby("diagnosis").count()
-    columns = {measure: column for column, (measure, _) in _MEASURES.items()} | {"Female": "sex"}
+    columns = {measure: column for column, (measure, _) in SUMMARISED.items()} | {"Female": "sex"}
     people = [
         counts[columns.get(row.measure, "timestep")].get(row.group, 0) if row.summary else FEWEST_PEOPLE
         for row in table.itertuples()

@@ -39,4 +39,7 @@ def restore(model: Model, state: Arrays) -> Model:
 
 
 def load_model(model: Model, run: Run, name: str) -> Model:
-    return restore(model, read_weights(run, name))
+    try:
+        return restore(model, read_weights(run, name))
+    except RuntimeError as error:
+        raise RunError(f"The run {run.path} is damaged: the weights in {name} do not fit its model.") from error
