@@ -25,13 +25,15 @@ window.watch = goal => {
     const pictures = () => [...document.querySelectorAll('[data-testid=stImage] img')].filter(img => img.naturalWidth);
     const old = new Set([...drawn().map(plot => plot.data), ...pictures()]);
     const fresh = () => drawn().some(plot => !old.has(plot.data)), state = document.querySelector('.stApp');
-    let ran = false;
-    const observer = new MutationObserver(() => { ran = true; });
+    // A quick script may never be shown as running, but then a figure has gone.
+    let running = false;
+    const shown = [...drawn(), ...pictures()], ran = () => running || shown.some(figure => !figure.isConnected);
+    const observer = new MutationObserver(() => { running = true; });
     observer.observe(state, {attributeFilter: ['data-test-script-state']});
     const goals = {
-        first: () => fresh() || (ran && idle()),
-        all: () => ran && idle(),
-        pictures: () => ran && idle() && pictures().filter(img => !old.has(img)).length === 6,
+        first: () => fresh() || (ran() && idle()),
+        all: () => ran() && idle(),
+        pictures: () => ran() && idle() && pictures().filter(img => !old.has(img)).length === 6,
     };
     window.taken = new Promise(resolve => {
         const stop = new AbortController();

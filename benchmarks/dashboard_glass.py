@@ -77,4 +77,5 @@ if __name__ == "__main__":
     if pressed == ["brainviz"]:
         chart(ours(discovery), discovery, "edges", "520px", clickable=True)
     elif pressed and pressed[0] in MODES:
-        st.image(nilearns(discovery, MODES[pressed[0]]), width=340)
+        for column, picture in zip(list(st.columns(3)) * 2, nilearns(discovery, MODES[pressed[0]]), strict=True):
+            column.image(picture)

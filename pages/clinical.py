@@ -17,12 +17,10 @@ fitted = fits[fits["withheld"] == ""]
 if fitted.empty:
     show_how("\n".join(fits["withheld"].unique()), KINDS["progression"].command)
 
-left, right = st.columns((1, 2.7), vertical_alignment="center")
-with left:
+with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     names = {key: measure.name for key, measure in clinical.MEASURES.items()}
     measure = controls.choice("Measure", names, "measure", fitted["measure"].iloc[0], label_visibility="collapsed")
     chosen = fits[fits["measure"] == measure]
-with right:
     aside(
         "A mixed model predicts each measure from the network's features, in held-out people who later progress. "
         "Higher centiloid and lower CSF amyloid both mean more amyloid in the brain, so the two are never pooled."

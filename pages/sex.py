@@ -13,13 +13,12 @@ from brainviz.ui.text import aside, left_out, note, say
 run = begin("Females and males", "progression")
 panels, differences = panels_of(run, ("F", "M")), run.table("sex_differences")
 if any(panel.analysed for panel in panels):
-    left, right = st.columns((1, 2.6), vertical_alignment="center")
-    with left:
+    with (top := st.container(horizontal=True, vertical_alignment="center", wrap=False)):
         view = controls.choice("View", VIEWS, "sex-view", start="Connections", label_visibility="collapsed")
     with (bar := controls.toolbar()):
         panels = pick_panels(panels, "sex", start_with_all=False)
     steps = sorted({panel.timesteps for panel in panels})
-    with right:
+    with top:
         note(verdicts.sexes_differ(differences, steps, controls.fdr_in_use()))
     if view != "Regions" and len(steps) == 1 and steps[0] in set(differences["timesteps"]):
         panels = [*panels, interaction_panel(panels)]
