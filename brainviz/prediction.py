@@ -25,10 +25,13 @@ def predict(run: Run | Path | str, cohort: Cohort, *, demo: bool = False) -> pd.
     run = run if isinstance(run, Run) else open_run(run)
     check_match(run, cohort)
     if run.manifest.kind == "progression":
-        from brainviz.progression.predict import predict_progression as apply
+        from brainviz.progression.predict import predict_progression
+
+        table = predict_progression(run, cohort, score=demo or not is_demonstration(run, cohort))
     else:
-        from brainviz.manifold.predict import predict_manifold as apply
-    table = apply(run, cohort)
+        from brainviz.manifold.predict import predict_manifold
+
+        table = predict_manifold(run, cohort)
 
     not_for_them = (table.withheld == "") & is_demonstration(run, cohort)
     if demo:

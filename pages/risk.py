@@ -18,7 +18,7 @@ if (offered["withheld"] != "").all():
 
 answer = st.container()
 with controls.toolbar():
-    years = risk.pick_horizon(offered)
+    years = risk.pick_horizon(run)
     horizon = offered.set_index("years").loc[years]
     if not horizon["withheld"]:
         facts(risk.accuracy_facts(run, years))

@@ -10,11 +10,14 @@ import brainviz
 from brainviz import terminal
 from brainviz.commands.options import CohortFolder, load_cohort
 from brainviz.errors import InputError
+from brainviz.outputs import Output
 
 if TYPE_CHECKING:
     from brainviz.person.assessment import Assessment
 
 app = typer.Typer()
+
+_PREDICTIONS = Output("a table of predictions", b"participant_id\twithheld\t")
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A finished run of either kind.")]
 Demo = Annotated[bool, Option("--demo", help="Let a simulated run score real people, as a demonstration.")]
@@ -29,16 +32,15 @@ def predict(
 ) -> None:
     """Give people's risks, or place them on the manifold, without retraining."""
     from brainviz.prediction import doubt
-    from brainviz.runs.tables import write_table
+    from brainviz.runs.tables import table_to_text
 
     opened = brainviz.open_run(run)
-    _check_replaceable(out)
+    _PREDICTIONS.check(out)
     with terminal.progress_bars() as progress:
         people = load_cohort(cohort, progress)
         progress("Scoring", 0, 1)
         table = brainviz.predict(opened, people, demo=demo)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_table(table, out)
+    _PREDICTIONS.write(out, table_to_text(table))
 
     notes = [*people.notes, doubt(opened)]
     notes += [f"{count:,} withheld. {why}" for why, count in table.withheld.value_counts().items() if why]
@@ -46,7 +48,10 @@ def predict(
         from brainviz.progression.risk import horizons
 
         notes += horizons(opened).withheld.unique().tolist()
-        if count := ((table.left_out > 0) & (table.withheld == "")).sum():
+        scored = table[table.withheld == ""]
+        if count := scored.progressed.sum():
+            notes.append(f"{count:,} have progressed since their scan, so their risk is past; see progressed.")
+        if count := (scored.left_out > 0).sum():
             notes.append(f"{count:,} scored without an earlier scan that failed the screening; see left_out.")
     if "demonstration" in table and table.demonstration.any():
         notes.append("These are demonstration scores from a simulated run. They say nothing about these people.")
@@ -69,10 +74,10 @@ def report(
     """Write one person's printable report."""
     from brainviz.person.assess import assess
     from brainviz.person.placement import place, read_connectome
-    from brainviz.person.report import check_report_file, write_report
+    from brainviz.person.report import REPORT, write_report
 
     opened, person, placement = brainviz.open_run(run), None, None
-    check_report_file(out)
+    REPORT.check(out)
     if (manifold is None) != (connectome is None):
         raise InputError("--manifold and --connectome go together. Give both, or neither.")
     if manifold and connectome:
@@ -108,12 +113,3 @@ def _say_result(person: "Assessment") -> None:
 def _say_notes(notes: list[str]) -> None:
     for note in filter(None, notes):
         terminal.say(f"Note: {note}")
-
-
-def _check_replaceable(out: Path) -> None:
-    """Earlier predictions may be replaced. Any other file could be the user's data or part of a run."""
-    if out.exists():
-        with out.open("rb") as file:
-            start = file.read(24)
-        if start and start != b"participant_id\twithheld\t":
-            raise InputError(f"{out} exists and is not a table of predictions. Choose another --out.")

@@ -18,7 +18,7 @@ from brainviz.figures.theme import (
 )
 from brainviz.person import words
 from brainviz.person.assessment import Assessment
-from brainviz.progression.risk import HORIZONS, horizons
+from brainviz.progression.risk import HORIZONS, horizons, main_horizon
 
 #: Each measure's name, and a least margin that keeps a change of one point from looking like a collapse. Centiloid and
 #: CSF amyloid run in opposite directions, so each has its own row.
@@ -39,7 +39,7 @@ def risk_ceiling(highest: float) -> float:
 
 def result_history(person: Assessment) -> tuple[str, pd.DataFrame, float]:
     """What the timeline follows: its name, each scored scan's ``value``, ``low`` and ``high``, and the base rate."""
-    scored, years = person.scans[person.scans.withheld == ""], words.main_horizon(person.run)
+    scored, years = person.scans[person.scans.withheld == ""], main_horizon(person.run)
     if years:
         ends = {
             name: scored[f"risk_{years}y{end}"] for name, end in (("value", ""), ("low", "_low"), ("high", "_high"))

@@ -9,7 +9,7 @@ from brainviz.model_card import results
 from brainviz.model_card.parts import Block, Card, Section, Table
 from brainviz.prediction import doubt
 from brainviz.progression.risk.apply import horizons, supported_years
-from brainviz.progression.risk.wording import span
+from brainviz.progression.risk.wording import scans_text, span
 from brainviz.runs.run import Manifest, Run
 
 Task = Literal["progression", "contrast", "stages"]
@@ -72,9 +72,8 @@ def _headline(run: Run) -> str:
         return "Its performance is unknown: the cohort has too few people in one class."
     first = aucs.loc[aucs.timesteps.idxmin()]
     scope = f" for {first.task}" if "task" in aucs else f" on {first.tested_on}" if "tested_on" in aucs else ""
-    scans = "one scan" if first.timesteps == 1 else f"{first.timesteps} scans"
     auc = with_interval(first.value, first.ci_low, first.ci_high)
-    headline = f"With {scans}, its held-out AUC{scope} is {auc}, in {first.people:,} people."
+    headline = f"With {scans_text(first.timesteps)}, its held-out AUC{scope} is {auc}, in {first.people:,} people."
     alike = every_model.filter(items=["task", "timesteps"])
     clinical = every_model.value[(every_model.model == "clinical") & (alike == first[alike.columns]).all(axis=1)]
     return headline + "".join(f" Clinical measures alone, with no scan, reach {value:.2f}." for value in clinical)

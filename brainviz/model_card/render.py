@@ -4,10 +4,10 @@ import re
 from html import escape
 from pathlib import Path
 
-from brainviz.errors import InputError
 from brainviz.figures.theme import SIMULATED_MARK
 from brainviz.model_card.content import model_card
 from brainviz.model_card.parts import Block, Card, Table
+from brainviz.outputs import Output
 from brainviz.runs.run import Run, open_run
 
 STYLE = Path(__file__).parent / "card.css"
@@ -36,17 +36,8 @@ def card_html(card: Card) -> str:
 
 def write_model_card(run: Run | Path | str, out: Path | str) -> Path:
     """Write a run's model card as one HTML file. It replaces an earlier card, and no other file."""
-    page, out = card_html(model_card(run if isinstance(run, Run) else open_run(run))), Path(out).expanduser()
-    if out.exists() and not (out.is_file() and _is_card(out)):
-        raise InputError(f"{out} exists and is not a model card. Choose another --out.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(page.encode())
-    return out
-
-
-def _is_card(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return stream.read(len(_START)) in (b"", _START.encode())
+    card = model_card(run if isinstance(run, Run) else open_run(run))
+    return Output("a model card", _START.encode()).write(out, card_html(card))
 
 
 def _block(block: Block) -> str:

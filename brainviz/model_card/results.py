@@ -7,7 +7,7 @@ from brainviz.figures.performance import MAIN_MODELS, METRIC_NAMES, model_name
 from brainviz.figures.risk import subgroup_name
 from brainviz.model_card.parts import Block, Table
 from brainviz.progression.risk.apply import WHOLE_COHORT, horizons, supported_years
-from brainviz.progression.risk.wording import percent, span, verdict
+from brainviz.progression.risk.wording import percent, scans_text, span, verdict
 from brainviz.runs.run import Run
 
 _RISK_METRICS = {
@@ -68,7 +68,7 @@ def other_models(metrics: pd.DataFrame) -> Table:
     if aucs.model.nunique() < 2:
         return Table("", pd.DataFrame())
     key = _keys(aucs)[0]
-    columns = aucs[key] if key == "task" else aucs[key].map(_scans)
+    columns = aucs[key] if key == "task" else aucs[key].map(scans_text)
     rows = aucs.assign(Model=aucs.model.map(model_name), column=columns, cell=aucs.apply(_estimate, axis=1))
     wide = rows.pivot_table("cell", "Model", "column", aggfunc="first", fill_value="", sort=False)
     return Table("AUC beside other models, on the same people and folds", wide.reset_index())
@@ -78,7 +78,7 @@ def withheld_timesteps(run: Run) -> str:
     if not run.has("timesteps"):
         return ""
     steps = run.table("timesteps").query("group == 'all' and withheld != ''")
-    return " ".join(f"No metrics with {_scans(row.timesteps)}. {row.withheld}" for row in steps.itertuples())
+    return " ".join(f"No metrics with {scans_text(row.timesteps)}. {row.withheld}" for row in steps.itertuples())
 
 
 def subgroup_aucs(run: Run) -> Block:
@@ -93,7 +93,7 @@ def subgroup_aucs(run: Run) -> Block:
         | {"AUC": "Too few people" if row.withheld else with_interval(row.auc, row.ci_low, row.ci_high)}
         for _, row in first.iterrows()
     ]
-    return Table(f"AUC by sex and site, with {_scans(first.timesteps.iloc[0])}", pd.DataFrame(rows))
+    return Table(f"AUC by sex and site, with {scans_text(first.timesteps.iloc[0])}", pd.DataFrame(rows))
 
 
 def risk_blocks(run: Run) -> list[Block]:
@@ -150,7 +150,3 @@ def _counts(row: pd.Series) -> dict[str, str]:
 
 def _estimate(row: pd.Series, digits: int = 2) -> str:
     return with_interval(row.value, row.ci_low, row.ci_high, digits)
-
-
-def _scans(count: int) -> str:
-    return "1 scan" if count == 1 else f"{count} scans"

@@ -112,6 +112,7 @@ def assess_member(run: Run, subject: str) -> Assessment:
         for table in map(run.table, ("visits", "scans", "predictions", "contributions", "members"))
     )
     scanned, fold = visits.index[visits.scanned == 1], int(members.fold[0])
+    read_as = visits.timestep[scanned].to_numpy()
     visits = visits.drop(columns=["scanned", "timestep"])
     outline = Cohort(run.manifest.cohort, "functional", run.atlas, visits, dict.fromkeys(scanned, np.empty(0)))
     scans = scan_table(visits.loc[scanned], quality.set_axis(scanned))
@@ -119,8 +120,8 @@ def assess_member(run: Run, subject: str) -> Assessment:
 
     in_time = pd.Series(scanned.isin(scans_in_time(run, outline)), scans.index)
     scans["withheld"] = scans.withheld.where(in_time, TOO_LATE)
-    # A stored score read every earlier scan, so it stands only until one is withheld.
-    unbroken = (scans.withheld == "").cummin()
+    # A stored score stands only while training read the very scans that `assess` would: none withheld, none skipped.
+    unbroken = ((scans.withheld == "") & (scans.index == read_as)).cummin()
     probability = stored.set_index("timesteps").probability.reindex(scans.index).where(unbroken).dropna()
     scans.loc[(scans.withheld == "") & ~scans.index.isin(probability.index), "withheld"] = NEEDS_SCANS
     risks = risk_at(run, probability, probability.index, fold).set_axis(probability.index)

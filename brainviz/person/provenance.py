@@ -5,8 +5,8 @@ import pandas as pd
 from brainviz.person import words
 from brainviz.person.assessment import Assessment
 from brainviz.person.placement import Placement
-from brainviz.progression.risk import horizons
-from brainviz.progression.risk.wording import overall
+from brainviz.progression.risk import horizons, main_horizon
+from brainviz.progression.risk.wording import overall, scans_text
 from brainviz.runs.run import Run
 
 _RISK_METRICS = {"concordance": "concordance", "slope": "calibration slope"}
@@ -16,14 +16,16 @@ def model_facts(person: Assessment, scan: int) -> dict[str, str]:
     """A few sentences, each under its heading."""
     run, model = person.run, words.model_row(person, scan)
     facts = {"Model": _model(run, "SDE-GNN on resting-state fMRI"), "Training cohort": _cohort(run)}
-    scans = words.scans_text(model.timesteps)
+    scans = scans_text(model.timesteps)
     performance = [f"Unknown from {scans}. {model.withheld}"]
     if not model.withheld:
         performance = [
             f"From {scans}, AUC {_estimate(model.auc, model.ci_low, model.ci_high)} in {model.scored:,.0f} people, "
             f"{model.scored_events:,.0f} of them {run.manifest.classes[1]}."
         ]
-    if years := words.main_horizon(run):
+        if run.manifest.settings.preset == "paper" and model.timesteps > 1 and not run.manifest.settings.contrast:
+            performance.append("That takes in people with fewer scans, which flatters it.")
+    if years := main_horizon(run):
         rows = overall(run, years).reset_index()
         found = [
             f"{_RISK_METRICS[row.metric]} {_estimate(row.value, row.ci_low, row.ci_high)}"

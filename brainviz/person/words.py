@@ -5,24 +5,18 @@ from math import ceil, floor
 
 import pandas as pd
 
+from brainviz.cohort.diagnoses import SEVERITY, canonical
 from brainviz.cohort.rules import DAYS_PER_MONTH
 from brainviz.figures.manifold_stages import percent
 from brainviz.person.assessment import Assessment
 from brainviz.progression.histories import model_step
-from brainviz.progression.risk import horizons
-from brainviz.progression.risk.apply import supported_years
-from brainviz.progression.risk.wording import span, verdict
-from brainviz.runs.run import Run
+from brainviz.progression.risk import horizons, main_horizon
+from brainviz.progression.risk.apply import uses_score
+from brainviz.progression.risk.wording import scans_text, span, verdict
 
 DEMONSTRATION = (
     "Demonstration only. This run learned from simulated data, so its numbers say nothing about this person."
 )
-_MAIN_YEARS = 3
-
-
-def main_horizon(run: Run) -> int | None:
-    """The horizon that the timeline and the headline use: three years, or the nearest that is not withheld."""
-    return min(supported_years(horizons(run)), key=lambda years: abs(years - _MAIN_YEARS), default=None)
 
 
 def within(years: int) -> str:
@@ -112,6 +106,12 @@ def cautions(person: Assessment, scan: int) -> list[str]:
         )
     elif (years := main_horizon(person.run)) and not (judged := verdict(person.run, years))[0]:
         said.append(judged[1])
+    elif years and not uses_score(person.run.table("risk_model"), person.fold):
+        said.append("Without this person's fold, the score is not shown to predict, so their risk is only a base rate.")
+    recorded = person.visits.diagnosis[person.visits.months <= row.months].unique()
+    other = [label for label in recorded if label and canonical(label) not in SEVERITY]
+    if other and not person.run.manifest.settings.contrast:
+        said.append(f"The model forecasts from HC, SCI or MCI, so it may not hold for someone with {other[-1]}.")
     if earlier := [str(number) for number in person.scans.index[person.scans.fault != ""] if number < scan]:
         said.append(f"This result leaves out scan {' and '.join(earlier)}, which failed the screening.")
     norm = person.peers_at(scan).iloc[0]
@@ -199,10 +199,6 @@ def peer_group(person: Assessment, scan: int) -> str:
 def ordinal(number: float) -> str:
     whole = int(number)
     return f"{whole}{'th' if whole // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(whole % 10, 'th')}"
-
-
-def scans_text(count: int) -> str:
-    return f"{count} scan{'s' * int(count != 1)}"
 
 
 def _of_100(risk: float) -> str:

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.outcomes import scans_before_progression
 from brainviz.runs.run import Run
 
-TOO_LATE = "The scan is not from before progression or dementia."
+TOO_LATE = "The scan is not known to be from before progression or dementia."
 
 
 def scans_in_time(run: Run, cohort: Cohort) -> pd.Index:
@@ -16,6 +17,13 @@ def scans_in_time(run: Run, cohort: Cohort) -> pd.Index:
     if run.manifest.settings.contrast:
         return pd.Index(sorted(cohort.scans))
     return scans_before_progression(replace(cohort, rules=run.manifest.outcome_rules)).index
+
+
+def have_progressed(run: Run, cohort: Cohort) -> pd.Series:
+    """By ID, whether a person's record already shows progression or dementia, at a visit with a scan or without."""
+    every_visit = replace(cohort, scans=dict.fromkeys(cohort.visits.index, np.empty(0)))
+    too_late = ~cohort.visits.index.isin(scans_in_time(run, every_visit))
+    return pd.Series(too_late).groupby(cohort.visits.participant_id.to_numpy()).any()
 
 
 def most_scans(run: Run) -> int:

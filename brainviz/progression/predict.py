@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from brainviz.cohort.cohort import Cohort
-from brainviz.progression.histories import TOO_LATE, most_scans, scans_in_time
+from brainviz.progression.histories import TOO_LATE, have_progressed, most_scans, scans_in_time
 from brainviz.progression.risk import HORIZONS, risk_at
 from brainviz.progression.scoring import History, Window, score_histories
 from brainviz.runs.recognition import recognise_scans
@@ -16,13 +16,13 @@ from brainviz.runs.run import Run
 _ROUNDING = 1e-4
 
 
-def predict_progression(run: Run, cohort: Cohort) -> pd.DataFrame:
-    """One row a person, as things stood at their latest scan from before progression."""
+def predict_progression(run: Run, cohort: Cohort, *, score: bool = True) -> pd.DataFrame:
+    """One row a person, as of their latest scan from before progression. Without ``score``, it only screens."""
     scans = screen_visits(run, cohort)
     latest = scans[scans.withheld != TOO_LATE].drop_duplicates("participant_id", keep="last")
     usable = scans[scans.withheld == ""]
     rows = usable.groupby("participant_id").indices
-    scored = latest[latest.withheld == ""]
+    scored = latest[(latest.withheld == "") & score]
     most = most_scans(run)
     histories = [history_of(cohort, usable.iloc[rows[person][-most:]], most) for person in scored.participant_id]
     scored = scored.assign(
@@ -42,8 +42,9 @@ def predict_progression(run: Run, cohort: Cohort) -> pd.DataFrame:
         months=latest.set_index("participant_id").months,
         left_out=by_person.left_out.sum(),
         member=by_person.fold.max().clip(upper=1),
+        progressed=have_progressed(run, cohort),
     )
-    counts = ["timesteps", "left_out", "member"]
+    counts = ["timesteps", "left_out", "member", "progressed"]
     return table.fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int)).reset_index()
 
 

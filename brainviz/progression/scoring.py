@@ -4,7 +4,6 @@ Nobody ever shares a batch, so a person's score is the same to the last bit in a
 """
 
 from collections.abc import Sequence
-from copy import copy
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -21,8 +20,6 @@ from brainviz.progression.graphs import Batch
 from brainviz.progression.histories import model_step
 from brainviz.progression.model import ProgressionModel
 from brainviz.progression.reconstruction import Grid, Reconstructor
-from brainviz.progression.reconstruction.gaps import censored, standardise
-from brainviz.progression.reconstruction.windows import WindowNetwork
 from brainviz.progression.signals import Fill, describe_on_grid
 from brainviz.runs.devices import one_thread
 from brainviz.runs.ensemble import fold_numbers
@@ -74,28 +71,26 @@ class Scorer:
         """One score a window. The pairs in the mask ``neutralised`` are first set to the training scans' mean."""
         folds = [history.fold] if history.fold else self.folds
         gaps = np.diff(history.months, prepend=history.months[0])
-        described = self._describe(history, folds)
+        scans = self._describe(history, self._filler(folds[0]))
         scores = []
         for start, stop, timesteps in history.windows:
             table = pd.DataFrame({"timestep": np.arange(stop - start) + 1, "gap": [0.0, *gaps[start + 1 : stop]]})
-            results = []
-            for fold, scans in zip(folds, described, strict=True):
-                model = self._model(model_step(self.run, timesteps), fold)
-                arrays = (scans.correlation, scans.shrinkage, scans.signal)
-                [batch] = model.graphs(Scans(table, *(array[start:stop] for array in arrays))).batches(np.arange(1))
+            window = Scans(table, *(array[start:stop] for array in (scans.correlation, scans.shrinkage, scans.signal)))
+            step, results = model_step(self.run, timesteps), []
+            for fold in folds:
+                model = self._model(step, fold)
+                [batch] = model.graphs(window).batches(np.arange(1))
                 if neutralised is not None:
                     batch.features[:, neutralised] = 0
                 results.append(_apply(model, batch, explain))
             scores.append(Score(*(np.mean(part, axis=0) for part in zip(*results, strict=True))))
         return scores
 
-    def _describe(self, history: History, folds: list[int]) -> list[Scans]:
-        """The scans as each fold reconstructs them."""
-        fillers, table = [self._filler(fold) for fold in folds], pd.DataFrame({"tr": history.tr})
-        filled = zip(*map(_fill_by_each, [fillers] * len(table), history.series, history.tr), strict=True)
-        if self.grid:
-            return [describe_on_grid(table, one, by, self.grid) for one, by in zip(filled, fillers, strict=True)]
-        return [describe_scans(table, series) for series in filled]
+    def _describe(self, history: History, filler: Reconstructor) -> Scans:
+        """The scans, each filled on its own. No fold saw a new person, so one fold's filler serves all the models."""
+        table = pd.DataFrame({"tr": history.tr})
+        filled = [filler.fill([series], [tr])[0] for series, tr in zip(history.series, history.tr, strict=True)]
+        return describe_on_grid(table, filled, filler, self.grid) if self.grid else describe_scans(table, filled)
 
     def _load_filler(self, fold: int) -> Reconstructor:
         fill = Fill.of(self.settings.reconstruction or "sde", self.settings.preset, fold)
@@ -130,16 +125,6 @@ def _probabilities(run: Run, histories: Sequence[History]) -> list[float]:
     scorer = scorer_for(run)
     with one_thread():
         return [score.probability for history in histories for score in scorer.score(history)]
-
-
-def _fill_by_each(fillers: list[Reconstructor], series: np.ndarray, tr: float) -> list[np.ndarray]:
-    """A network's first guess, which is most of the work, has no weights, so the folds share it."""
-    if isinstance(fillers[0], WindowNetwork) and censored(series).any():
-        guess = fillers[0].channels(standardise(series, tr))
-        fillers = [copy(filler) for filler in fillers]
-        for filler in fillers:
-            vars(filler)["channels"] = lambda _: guess
-    return [filler.fill([series], [tr])[0] for filler in fillers]
 
 
 def _apply(model: ProgressionModel, batch: Batch, explain: bool) -> Score:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from brainviz.figures.risk import subgroup_name
-from brainviz.progression.risk.apply import supported_years
+from brainviz.progression.risk import HORIZONS, main_horizon
 from brainviz.progression.risk.wording import overall, percent, span
 from brainviz.runs.run import Run
 from brainviz.ui import controls, links
@@ -17,13 +17,12 @@ DOWNLOADS = {
     "risk_decisions": "Thresholds",
     "risk_points": "Each scan's risk",
 }
-_USUAL_YEARS = 3
 
 
-def pick_horizon(horizons: pd.DataFrame) -> int:
+def pick_horizon(run: Run) -> int:
     """Every horizon is offered, so that a withheld one can say why."""
-    start = min(supported_years(horizons), key=lambda years: abs(years - _USUAL_YEARS))
-    options = {str(years): span(years) for years in horizons["years"]}
+    start = main_horizon(run)
+    options = {str(years): span(years) for years in HORIZONS}
     return int(controls.choice("Progression within", options, f"risk-horizon-{start}", str(start)))
 
 

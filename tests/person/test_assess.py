@@ -159,6 +159,50 @@ def test_a_members_later_scans_come_from_their_own_cohort_alone(progression_run,
     assert ScanFinder().search(replace(stored, run=real)).scans.probability[:3].notna().all()
 
 
+def test_a_stored_score_is_never_shown_under_an_earlier_scan(run):
+    """Training skips a scan from long before a first diagnosis of MCI, so its first score is the second scan's."""
+    subject, visits = first_member(run), run.table("visits")
+    own = visits.participant_id == subject
+    visits.loc[own, "timestep"] = (visits.timestep[own] - 1).replace(0, np.nan)
+    person = assess_member(replace(run, _tables={"visits": visits}), subject)
+    assert person.scans.withheld[1] == NEEDS_SCANS
+    assert person.scans.probability.isna().all() and person.regions.empty
+
+
+def test_a_stored_score_is_never_shown_under_a_scan_that_training_did_not_read(run):
+    """The paper preset stores a score at every timestep, however few scans were usable."""
+    subject, visits = first_member(run), run.table("visits")
+    visits.loc[(visits.participant_id == subject) & (visits.timestep > 2), "timestep"] = np.nan
+    person = assess_member(replace(run, _tables={"visits": visits}), subject)
+    assert person.scans.withheld[:3].tolist() == ["", "", NEEDS_SCANS]
+
+
+def test_a_member_whose_fit_drops_the_score_is_told_so(run):
+    subject, model = first_member(run), run.table("risk_model")
+    person = assess_member(run, subject)
+    model.loc[model.fold == person.fold, ["score", "scans"]] = 0
+    flat = assess_member(replace(run, _tables={"risk_model": model}), subject)
+    assert flat.scans.risk_3y.nunique() == 1
+    assert ["only a base rate" in " ".join(words.cautions(one, 1)) for one in (person, flat)] == [False, True]
+
+
+def test_a_diagnosis_of_another_kind_is_warned_of_from_then_on(assessed):
+    diagnosis = np.where(assessed.visits.months < assessed.scans.months[2], "CN", "FTD")
+    person = replace(assessed, visits=assessed.visits.assign(diagnosis=diagnosis))
+    assert ["someone with" in " ".join(words.cautions(person, scan)) for scan in (1, 2)] == [False, True]
+
+
+def test_predict_marks_a_risk_that_the_record_has_overtaken(run, stranger):
+    one = with_scans(stranger, [1])
+    late = one.visits.index > min(one.scans)
+    rows = [
+        brainviz.predict(run, replace(one, visits=one.visits.assign(diagnosis=np.where(late, later, "HC")))).iloc[0]
+        for later in ("", "HC", "MCI")
+    ]
+    assert [row.progressed for row in rows] == [0, 0, 1]
+    assert len({row.risk_3y for row in rows}) == 1
+
+
 def exported(run, folder):
     manifest, files = export_contents(run, "shared")
     (folder / "weights").mkdir()

@@ -1,5 +1,5 @@
 """One person's report: a single HTML file that needs no script or network, and prints on two pages."""
 
-from brainviz.person.report.document import check_report_file, report_html, write_report
+from brainviz.person.report.document import REPORT, report_html, write_report
 
-__all__ = ["check_report_file", "report_html", "write_report"]
+__all__ = ["REPORT", "report_html", "write_report"]

@@ -6,18 +6,16 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from brainviz.errors import InputError
 from brainviz.figures import theme
+from brainviz.outputs import Output
 from brainviz.person import words
 from brainviz.person.assessment import Assessment
 from brainviz.person.placement import Placement
 from brainviz.person.provenance import manifold_facts, model_facts
 from brainviz.person.quality import LIKENESS, quality_checks, quality_tile
 from brainviz.person.report import pictures
-from brainviz.runs.disk import explain_full_disk, write_whole
 
-#: How every report begins.
-_START = b"<!doctype html>\n<!-- brainviz subject report -->"
+REPORT = Output("a subject's report", b"<!doctype html>\n<!-- brainviz subject report -->")
 _ROWS, _NETWORKS = 7, 12
 
 
@@ -41,21 +39,7 @@ def report_html(person: Assessment | None, placement: Placement | None = None, s
 
 def write_report(out: Path | str, person: Assessment | None, placement: Placement | None = None) -> None:
     """Save `report_html` whole or not at all, for its owner alone. It replaces only an earlier report."""
-    out, text = Path(out).expanduser(), report_html(person, placement).encode()
-    check_report_file(out)
-    with explain_full_disk(out, "Free some space, or choose another --out."):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(out, text, out.parent)
-
-
-def check_report_file(out: Path) -> None:
-    """Any file but an earlier report could be the user's data or part of a run."""
-    if out.is_file():
-        with out.open("rb") as file:
-            if file.read(len(_START)) in (_START, b""):
-                return
-    if out.exists():
-        raise InputError(f"{out} exists and is not a subject's report. Choose another --out.")
+    REPORT.write(out, report_html(person, placement))
 
 
 def _mark(about: list[Assessment | Placement]) -> str:

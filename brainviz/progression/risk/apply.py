@@ -18,6 +18,7 @@ TERMS = ("baseline", "score", "scans")
 #: The columns of risk_model.tsv that hold the covariance of `TERMS`, and their places in that matrix.
 COVARIANCES = {f"cov_{TERMS[a]}_{TERMS[b]}": (a, b) for a, b in combinations_with_replacement(range(len(TERMS)), 2)}
 
+_MAIN_YEARS = 3
 _MOST_FITS = 10
 _SUREST = 1e-4
 _NO_FORECAST = "This run tells diagnoses apart and does not forecast progression, so it has no risk by horizon."
@@ -58,9 +59,14 @@ def supported_years(table: pd.DataFrame) -> list[int]:
     return table.years[table.withheld == ""].tolist()
 
 
-def uses_score(model: pd.DataFrame) -> bool:
-    """Whether the fit on everyone found the score to predict. If not, no fit uses it."""
-    return bool(model.score[model.fold == 0].any())
+def main_horizon(run: Run) -> int | None:
+    """The horizon to show first: three years, or the nearest that is not withheld."""
+    return min(supported_years(horizons(run)), key=lambda years: abs(years - _MAIN_YEARS), default=None)
+
+
+def uses_score(model: pd.DataFrame, fold: int = 0) -> bool:
+    """Whether the fit without ``fold`` found the score to predict. If the fit on everyone did not, none uses it."""
+    return bool(model.score[model.fold == fit_of(fold)].any())
 
 
 def fit_of(fold: ArrayLike) -> np.ndarray:

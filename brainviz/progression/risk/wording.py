@@ -10,6 +10,10 @@ def span(years: int) -> str:
     return "1 year" if years == 1 else f"{years} years"
 
 
+def scans_text(count: int) -> str:
+    return "1 scan" if count == 1 else f"{count} scans"
+
+
 def percent(share: float) -> str:
     """Whole percents, with a decimal where that would round much away."""
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
