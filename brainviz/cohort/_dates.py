@@ -56,6 +56,7 @@ def _words(cells: pd.Series) -> pd.Series:
         cells.str.replace(r",?[T ]\d{1,2}:\d\d.*", "", regex=True)
         .str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
         .str.replace(r"(?<=\d)(?:st|nd|rd|th)\b", "", regex=True)
+        .str.replace(r"(?i)\bsept\b", "Sep", regex=True)
         .str.replace(r"[-/.,\s]+", " ", regex=True)
         .str.strip()
     )

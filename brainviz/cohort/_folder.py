@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from brainviz.cohort._description import Description
-from brainviz.cohort._table import FORMULA
 from brainviz.errors import InputError
+from brainviz.runs.tables import escaped
 
 
 def check_unused(folder: Path) -> None:
@@ -49,6 +49,4 @@ def finish_cohort(folder: Path, description: Description, visits: pd.DataFrame) 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Tab-separated text that reads back exactly, with no cell that a spreadsheet would run."""
-    texts = [column for column in table if pd.api.types.is_string_dtype(table[column])]
-    safe = table.assign(**{column: table[column].str.replace(f"^({FORMULA})", r"'\1", regex=True) for column in texts})
-    safe.to_csv(path, sep="\t", index=False, na_rep="n/a", lineterminator="\n")
+    escaped(table).to_csv(path, sep="\t", index=False, na_rep="n/a", lineterminator="\n")

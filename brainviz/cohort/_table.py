@@ -15,9 +15,7 @@ import pandas as pd
 from brainviz.cohort._findings import Findings, quoted
 from brainviz.cohort._text import MISSING, decode, parse_numbers, split_rows
 from brainviz.errors import InputError
-
-#: A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-FORMULA = r"'*[=+\-@]"
+from brainviz.runs.tables import unescaped
 
 _DELIMITERS = "\t;,| "
 _MAX_TITLE_LINES = 50
@@ -161,17 +159,13 @@ def read_rows(file: str, text: str, header: Header, findings: Findings) -> Table
                 f"has {len(cells)} cell(s) where the header has {len(keys)}. Mend its separators, or delete it.",
             )
         else:
-            rows[line] = [_unescaped(cells[at]) if at < len(cells) else "" for at in positions.values()]
+            rows[line] = [cells[at] if at < len(cells) else "" for at in positions.values()]
     if comments:
         findings.note(f"Lines of {file} that start with # were skipped, the first being line {comments[0]}.")
     if not rows:
         raise InputError("has no rows under its header. Add them.")
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=list(positions))
+    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=list(positions)).apply(unescaped)
     return Table(file, cells, header.delimiter, {key: header.titles[at] for key, at in positions.items()})
-
-
-def _unescaped(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell
 
 
 def _top_lines(text: str) -> list[str]:

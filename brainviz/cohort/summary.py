@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from brainviz.cohort.cohort import Cohort, Kind
 from brainviz.cohort.diagnoses import SEVERITY, canonical
@@ -116,7 +116,7 @@ def _sex(sexes: dict[str, pd.Series]) -> pd.DataFrame:
     summary = {name: summary.get(name, "") for name in sexes}
     if len(counts) < 2 or not counts.sum(axis=0).all():
         return _block("Female", summary)
-    result = stats.chi2_contingency(counts)
+    result = scipy.stats.chi2_contingency(counts)
     return _block("Female", summary, "χ²", result.statistic, result.pvalue)
 
 
@@ -130,8 +130,8 @@ def _measure(measure: str, digits: int, samples: dict[str, pd.Series]) -> pd.Dat
         return _block(measure, summary)
     if len(testable) == 2:
         first, last = ((values.mean(), values.std(), len(values)) for values in testable)
-        return _block(measure, summary, "Welch t", *stats.ttest_ind_from_stats(*last, *first, equal_var=False))
-    return _block(measure, summary, "ANOVA F", *stats.f_oneway(*testable))
+        return _block(measure, summary, "Welch t", *scipy.stats.ttest_ind_from_stats(*last, *first, equal_var=False))
+    return _block(measure, summary, "ANOVA F", *scipy.stats.f_oneway(*testable))
 
 
 def _block(

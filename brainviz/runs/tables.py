@@ -16,15 +16,25 @@ _TEXT = (
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def table_to_text(table: pd.DataFrame) -> str:
-    """The table as TSV, with six significant digits and no text that a spreadsheet would run."""
+def escaped(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before any text that a spreadsheet would run."""
     text = {
         column: table[column].astype("str").str.replace(f"^({_FORMULA})", r"'\1", regex=True).mask(table[column].isna())
         for column in table.columns
         if not pd.api.types.is_numeric_dtype(table[column])
     }
+    return table.assign(**text)
+
+
+def unescaped(cells: pd.Series) -> pd.Series:
+    """Undo `escaped` for a column of text."""
+    return cells.str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+
+
+def table_to_text(table: pd.DataFrame) -> str:
+    """The table as TSV, with six significant digits and no text that a spreadsheet would run."""
     header = "\t".join(_heading(str(name), column) for name, column in table.items())
-    rows = table.assign(**text).to_csv(sep="\t", index=False, header=False, float_format="%.6g", lineterminator="\n")
+    rows = escaped(table).to_csv(sep="\t", index=False, header=False, float_format="%.6g", lineterminator="\n")
     return f"{header}\n{rows}"
 
 
@@ -44,5 +54,5 @@ def read_table(file: Path) -> pd.DataFrame:
         text = [*_TEXT, *re.findall(r'(?:^|\t)"([^"\t]*)"(?=\t|$)', lines.readline())]
     table = pd.read_csv(file, sep="\t", dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=[""])
     for column in table.columns.intersection(text):
-        table[column] = table[column].fillna("").str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+        table[column] = unescaped(table[column].fillna(""))
     return table

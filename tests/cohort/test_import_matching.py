@@ -61,7 +61,7 @@ def test_one_amyloid_measurement_serves_one_scan():
     ("sessions", "table", "left_out", "reason"),
     [
         (["10", "2"], "session,dx|2,CN|10,MCI", [0], "unknown interval"),
-        ([""], "months,dx|0,CN|12,MCI", [0], "no known time"),
+        ([""], "months,dx|0,CN|12,MCI", [0], "any of this person"),
         (["2"], "session,months,dx|1,0,CN", [0], "no known time"),
         (["2020-01-01"], "days,dx|0,CN", [0], "timed by a date"),
         (["bl", "M000"], "months,dx|0,CN", [1], "same day"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import pandas as pd
 
@@ -17,7 +18,8 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
         "date": "date examdate visdate visit_date exam_date examination_date date_of_visit assessment_date scan_date "
         "scandate acq_time acq_date",
         "days": "days days_to_visit days_from_entry days_from_baseline days_since_baseline day",
-        "months": "months month_bl months_from_baseline months_since_baseline visit_month",
+        "months": "months month_bl months_from_baseline months_since_baseline visit_month month",
+        "years": "years_bl years_from_baseline years_since_baseline years_from_entry",
         "diagnosis": "diagnosis dx current_diagnosis clinical_diagnosis dx_group diagnostic_group research_group group",
         "cdr": "cdr cdrtot cdr_global global_cdr cdglobal cdrglob",
         "mmse": "mmse mmscore mmse_total mmse_score",
@@ -37,9 +39,13 @@ OTHER_DEMENTIA = "Other dementia"
 _ONE_IS_MALE = {"1": "M", "2": "F"}
 _ADNI_STATES = {"1": "CN", "2": "MCI", "3": "Dementia"}
 _ADNI_CHANGES = {str(code): _ADNI_STATES[state] for code, state in enumerate("123233121", start=1)}
+#: Old exports call CN NL, and give a change as "MCI to Dementia".
+_ADNI_OLD = {"NL": "CN"} | {
+    f"{before} to {now}": now.replace("NL", "CN") for before, now in permutations(("NL", "CN", "MCI", "Dementia"), 2)
+}
 #: Never for centiloids, which can be negative.
 _ADNI_CODES = {
-    name: {"-4": "", "-1": ""} | (_ONE_IS_MALE if name == "sex" else {})
+    name: {"-4": "", "-1": ""} | {"sex": _ONE_IS_MALE, "diagnosis": _ADNI_OLD}.get(name, {})
     for name in ("session", "date", "diagnosis", "cdr", "mmse", "age", "baseline_age", "sex", "site", "csf_abeta")
 }
 
@@ -74,6 +80,8 @@ class Layout:
         """Each field's column: the first of its spellings that the table has."""
         spellings = {**SPELLINGS, **self.columns}
         found = {name: [key for key in keys if key in cells] for name, keys in spellings.items()}
+        if found["months"] == ["month"] and not whole(cells["month"]).eq("0").any():  # perhaps the calendar's
+            del found["months"]
         return {name: keys[0] for name, keys in found.items() if keys}
 
 
@@ -92,10 +100,6 @@ def _dxsum(cells: pd.DataFrame) -> pd.Series:
     return states.mask((states == "Dementia") & other_cause, OTHER_DEMENTIA).astype("str")
 
 
-def _adnimerge(cells: pd.DataFrame) -> pd.Series:
-    return cells["dx"].str.replace(r"(?i)^.* to ", "", regex=True).replace("NL", "CN")
-
-
 #: The first that fits is used. Where two tables speak of one visit, the earlier layout is believed.
 LAYOUTS = (
     Layout("brainviz visits", ("participant_id", "file"), {"session": ("session_id", "session")}),
@@ -112,8 +116,7 @@ LAYOUTS = (
         ("rid ptid", "dx_bl", "dx"),
         {"age": (), "baseline_age": ("age",), "diagnosis": ("dx",)},
         _ADNI_CODES,
-        _adnimerge,
-        "AGE is the age at baseline, so the time since was added. Diagnoses come from DX, never from DX_bl.",
+        note="AGE is the age at baseline, so the time since was added. Diagnoses come from DX, never from DX_bl.",
     ),
     Layout("ADNI table", ("rid ptid", "viscode viscode2"), codes=_ADNI_CODES),
     Layout("OASIS-3 CDR", ("oasisid", "cdrtot"), codes={"sex": _ONE_IS_MALE}),

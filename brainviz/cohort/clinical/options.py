@@ -14,6 +14,7 @@ FIELDS = {
     "date": "Date of the visit",
     "days": "Days from entry",
     "months": "Months from entry",
+    "years": "Years from entry",
     "diagnosis": "Diagnosis at the visit",
     "cdr": "Global CDR",
     "mmse": "MMSE",

@@ -22,6 +22,7 @@ from brainviz.errors import InputError
 _NUMBERS = (*MEASURES, "baseline_age", "cdr")
 _TEXTS = ("table", "person", "participant_id", "session", "diagnosis", "sex", "site", "file")
 _CLINICAL = ("diagnosis", "cdr", "mmse", "centiloid", "csf_abeta")
+_DAYS = {"days": 1, "months": DAYS_PER_MONTH, "years": 12 * DAYS_PER_MONTH}
 _RANGES = {**RANGES, "baseline_age": RANGES["age"], "cdr": (0, 3, "")}
 
 
@@ -57,13 +58,15 @@ def read_records(
         reports.append(TableReport(table.file, layout.name, len(table.cells), tuple(table.titles.values()), titles))
         with findings.about(table.file):
             if "participant_id" not in columns:
+                listed = ", ".join(map(quoted, list(table.titles.values())[:20]))
                 raise InputError(
-                    f"has no column of IDs by a usual name; it has {quoted(', '.join(table.titles.values()))}. "
+                    f"has no column of IDs by a usual name; it has {listed}. "
                     "Say which with --column participant_id=COLUMN."
                 )
             chosen = table.select(columns)
-            if layout.diagnose and columns.get("diagnosis") == guess["diagnosis"]:
-                chosen.cells["diagnosis"] = layout.diagnose(table.cells)
+            if layout.note and columns.get("diagnosis") == guess["diagnosis"]:
+                if layout.diagnose:
+                    chosen.cells["diagnosis"] = layout.diagnose(table.cells)
                 findings.note(f"{table.file}: {layout.note}")
             for name, days in BORROWED.items():  # An earlier import put these here; they are matched anew.
                 if name in columns:
@@ -72,7 +75,22 @@ def read_records(
     records = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(types))
     records = records[list(types)].astype(types)
     records[list(_TEXTS)] = records[list(_TEXTS)].replace("", np.nan).astype("str")
-    return records, reports
+    return _timed_by_age(records, findings), reports
+
+
+def _timed_by_age(records: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """Where nothing else times a person's sessions, their exact ages do. Whole years are too coarse."""
+    clocked = records.person[records.date.notna() | records.elapsed.notna()]
+    rows = records[records.session.notna() & records.age.notna() & ~records.person.isin(clocked)]
+    rows = rows[(rows.age % 1 > 0).groupby(rows.table).transform("any")]
+    people = rows.groupby("person")
+    ages = people.age.transform("nunique")
+    rows = rows[(ages > 1) & (ages == people.session.transform("nunique"))]
+    if rows.empty:
+        return records
+    findings.note(f"The sessions of {rows.person.nunique():,} participant(s) were timed by their ages at each.")
+    years = rows.age - rows.groupby("person").age.transform("min")
+    return records.assign(elapsed=records.elapsed.fillna((years * _DAYS["years"]).round()))
 
 
 def _applies(name: str, table: Table) -> bool:
@@ -99,7 +117,9 @@ def _choose(table: Table, guess: dict[str, str], options: TableOptions) -> dict[
 def _recoded(table: Table, layout: Layout, options: TableOptions) -> Table:
     cells = table.cells.copy()
     for name in cells.columns:
-        given = [codes for key, codes in options.values.items() if key.rpartition(":")[2] == name]
+        given = [
+            codes for key, codes in options.values.items() if key.rpartition(":")[2] == name and _applies(key, table)
+        ]
         for codes in filter(None, (layout.codes.get(name), *given)):
             meanings = {code.casefold(): meaning for code, meaning in codes.items()}
             # Always from the file's own cells, so that the user's word replaces the layout's.
@@ -113,7 +133,8 @@ def _records(table: Table, options: TableOptions, findings: Findings) -> pd.Data
     table = replace(table, cells=table.cells[_names_a_person(table, findings)])
     names = table.cells["participant_id"]
     fix = "Or say what it stands for with --value {field}:{value}=MEANING, where the meaning may be empty."
-    numbers = table.numbers([*_NUMBERS, "days", "months"], findings, fix)
+    numbers = table.numbers([*_NUMBERS, *_DAYS], findings, fix)
+    _check_cdr(table, numbers.cdr, findings)
     records = _in_range(table, numbers, findings).assign(
         table=table.file,
         participant_id=names,
@@ -127,11 +148,15 @@ def _records(table: Table, options: TableOptions, findings: Findings) -> pd.Data
         clinical=any(name in table.cells for name in _CLINICAL),
     )
     told = session_times(records.session)
-    records["elapsed"] = numbers.days.fillna(numbers.months * DAYS_PER_MONTH).fillna(told.elapsed)
+    elapsed = (numbers[list(_DAYS)] * pd.Series(_DAYS)).bfill(axis="columns").days
+    records["elapsed"] = elapsed.fillna(told.elapsed)
     records["date"] = read_days(table, findings, options.date_order).fillna(told.date)
-    if "file" in table.cells and numbers[["days", "months"]].notna().any(axis=None):
+    if "file" in table.cells and elapsed.notna().any():
         records["date"] = np.nan  # as in a cohort's own visits.tsv, where months and days come first
-    timed = any((table.text(name) != "").any() for name in ("session", "date", "days", "months"))
+    timed = any((table.text(name) != "").any() for name in ("session", "date", *_DAYS))
+    if "file" not in table.cells and _never_ages(records):
+        findings.note(f"Nobody's age changes in {table.file}, so it was read as the age at entry.")
+        records = records.assign(baseline_age=records.baseline_age.fillna(records.age), age=np.nan)
     records = records.drop_duplicates()
     if not timed and records.person.duplicated().any():
         raise InputError(
@@ -139,6 +164,25 @@ def _records(table: Table, options: TableOptions, findings: Findings) -> pd.Data
             "column that tells visits apart. Name it with --column date=COLUMN, or likewise days, months or session."
         )
     return records.assign(timed=timed)
+
+
+def _check_cdr(table: Table, ratings: pd.Series, findings: Findings) -> None:
+    """A sum of boxes of 1 is no dementia. It shows itself by values that a global rating never has."""
+    odd = ratings[ratings.between(0, 18) & (ratings % 1 > 0) & (ratings != 0.5)]
+    if len(odd) and (table.text("diagnosis") == "").all():
+        findings.problem(
+            table.where(odd.index[0], "cdr"),
+            f"{odd.iloc[0]:g} is no global CDR (0, 0.5, 1, 2 or 3), so this may be the sum of boxes. Correct it, or "
+            "name the global rating with --column cdr=COLUMN, or none with --column cdr=.",
+        )
+
+
+def _never_ages(records: pd.DataFrame) -> bool:
+    """Whether everyone followed for well over a year has one age throughout, as in an extract of ADNIMERGE."""
+    people = records[records.age.notna()].groupby("person")
+    times = people[["date", "elapsed"]]
+    ages = people.age.nunique()
+    return bool(((times.max() - times.min()).max(axis="columns") > 400).any() and (ages == 1).all())
 
 
 def _names_a_person(table: Table, findings: Findings) -> pd.Series:

@@ -12,6 +12,10 @@ NO_TIME = (
     "has no known time, as neither its name nor a table gives one for its session. "
     "Add a table with the participant, the session and its date, days or months."
 )
+NO_SESSION = (
+    "could be from any of this person's visits. Put its visit in its name, such as _ses-M000 or _2024-03-31, or give "
+    "the table a file column."
+)
 NO_INTERVAL = (
     "is a further session at an unknown interval, so only the first was kept. "
     "Add a table with the participant, the session and its date, days or months."
@@ -68,7 +72,9 @@ def timeline(records: Sequence[Row], scans: Sequence[Row]) -> Timeline:
 def why_unplaced(scan: Row, line: Timeline) -> str:
     if (scan["date"], scan["elapsed"]) != (None, None):
         return OTHER_CLOCK
-    return NO_INTERVAL if sum(not isnan(time) for time in line.scans) == 1 and scan["session"] else NO_TIME
+    if not scan["session"]:
+        return NO_TIME if scan["record"] else NO_SESSION
+    return NO_INTERVAL if sum(not isnan(time) for time in line.scans) == 1 else NO_TIME
 
 
 def _sessions(records: Sequence[Row]) -> dict[str, list[Row]]:

@@ -64,6 +64,12 @@ def match_visits(
             f"{len(gaps):,} scan(s) took the diagnosis of a visit on another day, up to {gaps.abs().max():,.0f} days "
             f"away. For {(gaps > 0).sum():,} that visit came later, so a forecast will not see that diagnosis."
         )
+    alone = table.participant_id[(table.scan >= 0) & (table.diagnosis == "")]
+    if len(alone := alone[alone.isin(table.participant_id[table.diagnosis != ""])]):
+        findings.note(
+            f"{len(alone):,} scan(s), such as one of {alone.iloc[0]}, have no diagnosis within {rules.window_days} "
+            "days. --window-days changes how near it must be."
+        )
     unused = [column for column in BORROWED.values() if table[column].isna().all()]
     table = table.drop(columns=unused).sort_values(["participant_id", "months"], ignore_index=True)
     return table, matcher.left_out
@@ -101,6 +107,9 @@ class _Matcher:
         line = timeline(records, scans)
         placed = [time for time in line.scans if not isnan(time)]
         days, undated = self._days(records, line.records, placed)
+        untimed = [record for record in records if not record["timed"]]
+        if len(set(map(_severity, days.values())) - {-1}) == 1:  # which would pass for stable
+            undated += [record for record in untimed if _severity(record) < len(SEVERITY)]
         worst = max((_severity(day) for day in days.values()), default=-1)
         unsure = worst >= 0 and len(days) > 1 and any(_severity(record) > worst for record in undated)
         for scan, time in zip(scans, line.scans, strict=True):
@@ -117,11 +126,10 @@ class _Matcher:
         scanned = {time: day for time, day in days.items() if "scan" in day}
         if not scanned:
             return []
-        self._borrow(days, scanned, [record for record in records if not record["timed"]])
+        self._borrow(days, scanned, untimed)
         kept = {time: day for time, day in days.items() if day.keys() & {"scan", "diagnosis", "mmse", "listed"}}
         first = min(kept)
         entry = first if isnan(line.entry) else line.entry
-        untimed = [record for record in records if not record["timed"]]
         ages = _known(days, "age") or _once(entry, records, "baseline_age") or _once(first, untimed, "age")
         sites = _known(days, "site") or _once(first, records, "site")
         sex = self._sex(records)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from os import PathLike
+from os.path import isfile
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -39,7 +40,7 @@ def gather_tables(
     was named.
     """
     named = [Path(table).expanduser() for table in clinical if not isinstance(table, TableFile)]
-    paths = [path for table in named for path in (_bids_tables(table) if table.is_dir() else [table])]
+    paths = [path for table in named for path in _with_sessions(table)]
     for folder in named:
         if folder.is_dir() and not _bids_tables(folder):
             findings.problem(str(folder), "has no participants.tsv or sessions files. Name the tables themselves.")
@@ -70,11 +71,13 @@ def listed_scans(
     visits: dict[object, list[tuple[int, str, Path]]] = defaultdict(list)
     rows = records[records.file.notna()].fillna({"session": ""})
     folders = {table.name: table.folder for table in tables}
+    lost = {table: _lost_folders(files, root) for table, files in rows.file.groupby(rows.table)}
     for row in rows.itertuples():
         with findings.about(row.table):
             when = (row.session, str(row.date), str(row.elapsed))
             visit = (row.person, when) if when != ("", "nan", "nan") else row.Index
-            path = _locate(row.file, folders.get(row.table, folders.get(row.table.partition(" [")[0])), root)
+            beside = folders.get(row.table, folders.get(row.table.partition(" [")[0]))
+            path = _locate(row.file, beside, root, lost[row.table])
             visits[visit].append((row.Index, row.participant_id, path))
     return {
         runs[0][0]: ScanGroup(runs[0][1], rows.session[runs[0][0]], tuple(dict.fromkeys(run[2] for run in runs)))
@@ -82,21 +85,37 @@ def listed_scans(
     }
 
 
-def _locate(file: str, beside: Path | None, root: Path) -> Path:
-    """Beside its table, or else in the source, where an upload may have lost the first of its folders."""
+def _lost_folders(files: pd.Series, root: Path) -> int:
+    """How many of their first folders a table's files lack in the source, as after an upload or a move.
+
+    It is one number for all, so that a missing b/scan.csv is never answered by someone else's scan.csv.
+    """
+    paths = [PurePosixPath(file).parts for file in files if ".." not in file]
+
+    def found(start: int) -> int:
+        return sum(map(isfile, {root.joinpath(*parts[start:]) for parts in paths}))
+
+    return max(range(max(map(len, paths), default=1)), key=found)
+
+
+def _locate(file: str, beside: Path | None, root: Path, lost: int) -> Path:
+    """Beside its table, or else in the source."""
     if beside is None and not stays_inside(file):
         raise InputError(f"{quoted(file)} points outside the scans' folder. Give a path relative to that folder.")
-    parts = PurePosixPath(file).parts
-    places = [beside / file] if beside else []
-    places += [root.joinpath(*parts[start:]) for start in range(len(parts))]
-    try:
-        return next((place for place in places if place.is_file()), root / file)
-    except OSError as error:
-        raise InputError(f"{quoted(file)} cannot be opened ({error.strerror}). Correct its name.") from None
+    places = [*([beside / file] if beside else []), root / file, root.joinpath(*PurePosixPath(file).parts[lost:])]
+    return next(filter(isfile, places), root / file)
+
+
+def _with_sessions(named: Path) -> list[Path]:
+    """A participants table comes with the sessions files of its BIDS folder."""
+    if named.is_dir():
+        return _bids_tables(named)
+    return _bids_tables(named.parent) if named == find_table(named.parent, "participants") else [named]
 
 
 def _bids_tables(folder: Path) -> list[Path]:
-    sessions = sorted((*folder.glob(f"sub-*/sub-{SESSIONS}"), *folder.glob(f"sub-{SESSIONS}")))
+    patterns = (f"sub-*/sub-{SESSIONS}", f"sub-{SESSIONS}", "sessions.tsv")
+    sessions = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return [*filter(None, [find_table(folder, "participants")]), *sessions]
 
 

@@ -184,6 +184,8 @@ def _with_cohort(dry_run: DryRun, found: ScanSet, records: pd.DataFrame, finding
         return replace(dry_run, scans=table)
     if not dry_run.tables:
         findings.note("There is no clinical table, so this cohort can be predicted for but cannot train a model.")
+    elif (visits.diagnosis == "").all():
+        findings.note("No table gave a diagnosis, which training needs. --column diagnosis=COLUMN names its column.")
     at = visits.pop("scan").loc[lambda scan: scan >= 0]
     # Numbered, since IDs need not make file names, or distinct ones.
     visits.loc[at.index, "file"] = [

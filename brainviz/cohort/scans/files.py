@@ -1,5 +1,6 @@
 """The one place that chooses a reader for a scan file."""
 
+import re
 from collections.abc import Collection
 from pathlib import PurePath
 
@@ -48,5 +49,7 @@ def read_grid(file: PurePath, data: bytes, sizes: Collection[int], options: Scan
         grid.values = grid.values.astype(np.float32)
     producer = recognise(name)
     grid.down, grid.holds = grid.down or producer.down, grid.holds or producer.holds
+    if not (grid.holds or options.matrix_values) and re.search(r"fisher[_-]?z", name.stem, re.I):
+        grid.holds = "z"
     grid.atlas = grid.atlas or name.atlas
     return grid

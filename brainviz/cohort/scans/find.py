@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from os import walk
 from pathlib import Path
 
-from brainviz.cohort.scans.names import FileName, identify, run_number
+from brainviz.cohort.scans.names import FileName, identify, run_number, schaefer_in
 from brainviz.cohort.scans.options import ScanOptions
 from brainviz.cohort.scans.producers import PRODUCERS, UNKNOWN, Producer, recognise, schaefer_release, why_no_scan
 from brainviz.cohort.scans.records import Found, ScanGroup
@@ -26,6 +26,7 @@ class _File:
     name: FileName
     producer: Producer
     number: str
+    atlas: str
 
     @property
     def strategy(self) -> str:
@@ -94,7 +95,10 @@ def find_scans(source: Path, options: ScanOptions | None = None) -> Found:
             )
         )
     _keep_one_source(sieve, options)
-    sieve.choose("atlas", lambda file: file.name.atlas, options.atlas, _is_bundled)
+    if not any(file.atlas for file in sieve.files):
+        top = Path(source.resolve().name)
+        sieve.files = [replace(f, atlas=schaefer_in(str(top / f.path.parent.relative_to(source)))) for f in sieve.files]
+    sieve.choose("atlas", lambda file: file.atlas, options.atlas, _is_bundled)
     sieve.choose(
         "task",
         lambda file: file.name.entities.get("task", ""),
@@ -112,7 +116,8 @@ def find_scans(source: Path, options: ScanOptions | None = None) -> Found:
     groups = []
     for (participant, session), files in sorted(visits.items()):
         if runs := sorted((file for file in files if file.path not in reasons), key=lambda f: (f.name.run, f.number)):
-            groups.append(ScanGroup(participant, session, tuple(file.path for file in runs), runs[0].producer.name))
+            own = tuple(file.path for file in runs)
+            groups.append(ScanGroup(participant, session, own, runs[0].producer.name, runs[0].atlas))
     if not groups:
         raise _nothing_found(source, sieve.skipped)
     return Found(groups, sorted(sieve.skipped), sieve.notes)
@@ -127,7 +132,7 @@ def _tables(source: Path) -> Iterator[_File]:
             producer = recognise(name)
             table = name.extension in _EXTENSIONS or producer.name or text.endswith(("_bold.nii.gz", "_bold.nii"))
             if table and not text.startswith((".", "~$")) and not _NO_DATA.match(text):
-                yield _File(path, name, producer, run_number(path.relative_to(source)))
+                yield _File(path, name, producer, run_number(path.relative_to(source)), name.atlas)
 
 
 def _keep_one_source(sieve: _Sieve, options: ScanOptions) -> None:

@@ -110,7 +110,9 @@ def _basis(regions: int) -> np.ndarray:
 
 def _meaning(pairs: np.ndarray, diagonal: np.ndarray) -> MatrixValues:
     blanked = not np.nan_to_num(diagonal).any()
-    if np.isinf(diagonal).all() or (blanked and 1.001 < np.abs(pairs).max() < 5):
+    # An r of 1 gives an infinite z, or a large one if rounding or clipping kept it just below 1.
+    extreme = diagonal.min() > max(3.5, 2 * np.abs(pairs).max()) and (np.isinf(diagonal).any() or not np.ptp(diagonal))
+    if np.isinf(diagonal).all() or extreme or (blanked and 1.001 < np.abs(pairs).max() < 5):
         return "z"
     if np.allclose(diagonal, 1, atol=1e-3):
         return "r"

@@ -9,9 +9,16 @@ from typing import Self
 
 _EXTENSION = re.compile(r"(\.(ptseries|pconn|dtseries|shape|connectivity))?\.[a-z1][a-z0-9]{0,5}(\.gz)?$", re.I)
 _START, _END = "(?<![a-z0-9])", "(?![a-z0-9])"
+#: BIDS forbids - and _ within a label, but people write sub-002_S_0295, sub-CN_01 and sub-01-002.
+_LABEL = rf"\d{{3}}_S_\d{{4,5}}|(?:[a-z]+[-_]\d{{1,7}}|[a-z0-9]+-\d{{3,7}}){_END}(?!-\d\d-\d\d)|[a-z0-9+]+"
 _PARTICIPANTS = [
     re.compile(pattern, re.I)
-    for pattern in (rf"{_START}sub-[a-z0-9+]+", r"OAS\d{5}", r"(?<!\d)\d{3}_S_\d{4,5}", r"(?<=ROI_)Subject\d+(?=_Cond)")
+    for pattern in (
+        rf"{_START}sub-(?:{_LABEL})",
+        r"OAS\d{5}",
+        r"(?<!\d)\d{3}_S_\d{4,5}",
+        r"(?<=ROI_)Subject\d+(?=_Cond)",
+    )
 ]
 _SESSIONS = [
     re.compile(pattern, re.I)
@@ -30,6 +37,13 @@ _WHAT = re.compile(
     rf"fdt_network|rois?|(?<=_)(ts|fc|sc)){_END}",
     re.I,
 )
+#: Only a release's own numbers, since in schaefer100_017 the last is a person's.
+_SCHAEFER = re.compile(
+    r"schaefer(?:[1-9]17(?!\d)|(?:[_-]?(?:2018|(?:10|[1-9])00(?![02-689])(?:[_-]?parcels)?|1?7[_-]?net[a-z]*|"
+    r"x1?7(?!\d)))*)",
+    re.I,
+)
+_RELEASE = re.compile(r"(?:\d+parcels[_-]?)?1?7[_-]?networks?(?:[_-]?\d+parcels)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,13 +65,21 @@ class FileName:
     @property
     def atlas(self) -> str:
         """The atlas that it names, or nothing."""
-        schaefer = re.search(r"schaefer(?:[_-]?(?:\d+|parcels|networks))*", self.stem, re.I)
-        return self.entities.get("atlas") or self.entities.get("seg") or (schaefer[0] if schaefer else "")
+        atlas = self.entities.get("atlas") or self.entities.get("seg") or schaefer_in(self.stem)
+        if "sub" in self.entities and atlas and (networks := re.search(rf"{re.escape(atlas)}[_-]1?7{_END}", self.stem)):
+            return networks[0]
+        release = _RELEASE.search(self.stem)
+        return atlas + (release[0] if release and not _RELEASE.search(atlas) else "")
 
     @property
     def run(self) -> tuple[str, ...]:
         """What sets it apart from the other runs of its visit, less the run's number."""
         return tuple(self.entities.get(key, "") for key in ("task", "acq", "dir"))
+
+
+def schaefer_in(text: str) -> str:
+    """The last release of Schaefer's atlas that a name or path mentions, or nothing."""
+    return _last([_SCHAEFER], text)
 
 
 def run_number(path: PurePath) -> str:
@@ -70,7 +92,8 @@ def identify(paths: Sequence[PurePath], folder: str) -> list[tuple[str, str]]:
 
     Without an ID of a known form, the participant is the file's name or the folder that differs most between paths.
     """
-    texts = [(path.parent / FileName.of(path.name).stem).as_posix() for path in paths]
+    names = (FileName.of(re.sub(r"_\d{3}(?=\.net(ts|cc)$)", "", path.name)) for path in paths)
+    texts = [(path.parent / name.stem).as_posix() for path, name in zip(paths, names, strict=True)]
     # A date on a folder that holds all the scans is that of the export, not of a visit.
     shared = sum(
         1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*(p.parent.parts for p in paths), strict=False))
@@ -83,7 +106,7 @@ def identify(paths: Sequence[PurePath], folder: str) -> list[tuple[str, str]]:
         _last(_SESSIONS[:1], f"{folder}/{text}") or _last(_SESSIONS, part.replace(name, "") if name else part)
         for text, part, name in zip(texts, own, named, strict=True)
     ]
-    rest = [_plain(path, text) for path, text, name in zip(paths, texts, named, strict=True) if not name]
+    rest = [_plain(text) for text, name in zip(texts, named, strict=True) if not name]
     depths = range(-max(map(len, rest), default=1), 0)
     depth = max(depths, key=lambda depth: (len({parts[depth] for parts in rest if -depth <= len(parts)} - {""}), depth))
     others = (parts[max(depth, -len(parts))] or next(filter(None, parts[::-1]), folder) for parts in rest)
@@ -95,10 +118,8 @@ def _last(patterns: Sequence[re.Pattern[str]], text: str) -> str:
     return next((found[-1] for pattern in patterns if (found := pattern.findall(text))), "")
 
 
-def _plain(path: PurePath, text: str) -> list[str]:
+def _plain(text: str) -> list[str]:
     """The parts of a path, without what names a session, a run or a kind of file."""
-    if path.suffix in (".netts", ".netcc"):
-        text = re.sub(r"_\d{3}$", "", text)
-    for pattern in (*_SESSIONS, _RUN, _WHAT):
+    for pattern in (_SCHAEFER, *_SESSIONS, _RUN, _WHAT):
         text = pattern.sub("", f"/{text}")[1:]
     return [re.sub(r"__+", "_", part).strip("_-. ") for part in text.split("/")]

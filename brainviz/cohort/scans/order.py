@@ -76,6 +76,12 @@ class RegionOrder:
         if placement is None:
             return None
         stated = self._options.region_order
+        named = parcels or networks or not atlas or "schaefer" in atlas.casefold()
+        if self._schaefer and not (named or stated or self._options.first_region):
+            raise InputError(
+                f"is from the atlas {atlas}, going by its name, and not Schaefer-100. List its regions in regions.tsv, "
+                "or give --region-order schaefer-7 if they are Schaefer's after all."
+            )
         if self._schaefer and (stated == "schaefer-17" or (networks == 17 and not stated)):
             return Placement(
                 placement.positions[self._from_17], ("had regions in 17-network order, put in 7-network order",)

@@ -21,7 +21,9 @@ PRODUCERS = (
     Producer("brainviz extract", r"_desc-brainviz_timeseries\.tsv$", "frames"),
     Producer("giga_connectome", r"_desc-denoise[A-Z].*_timeseries\.tsv$", "frames"),
     Producer("HALFpipe", r"_feature-.*_timeseries\.(tsv|txt)$", "frames"),
-    Producer("XCP-D", r"_space-.*_(atlas|seg)-.*_timeseries\.tsv$", "frames"),
+    Producer(
+        "XCP-D", r"(_space-.*_(atlas|seg)-.*|_(atlas|seg)-.*_stat-mean|-4S\d+Parcels.*)_timeseries\.tsv$", "frames"
+    ),
     Producer("XCP-D", r"_(atlas|seg)-.*_timeseries\.ptseries\.nii$", "frames"),
     Producer("C-PAC", r"_desc-Mean\d*_timeseries\.1D$", "frames"),
     Producer("AFNI", r"\.netts$", "regions"),
@@ -55,7 +57,7 @@ _NO_SCANS = {
     "holds tract lengths": r"_matrix_lengths$|edgeLengths|[._]mean_?length[._]",
     "holds covariances or partial correlations": r"_desc-(covariance_matrix|Partial\w*_correlations)\.",
     "is an image, which `brainviz extract` turns into time series": r"_bold\.nii(\.gz)?$",
-    "describes people or sessions": r"^(participants|visits)\.(tsv|csv|txt)$|_(sessions|scans|events|qc)\.(tsv|csv)$",
+    "describes people or sessions": r"(^participants|^visits|(^|_)sessions|_scans|_events|_qc)\.(tsv|csv|txt)$",
 }
 
 
@@ -79,8 +81,8 @@ def schaefer_release(atlas: str) -> tuple[int | None, int | None]:
         return int(found[1]) * 100, 7
     if found := re.fullmatch(r"schaefer([1-9]|10)17", name):
         return int(found[1]) * 100, 17
-    if "schaefer" not in name:
+    if not re.search("schaefer|7networks", name):
         return None, None
-    name = name.partition("schaefer")[2]
+    name = name.rpartition("schaefer")[2]
     parcels, networks = re.search(r"(10|[1-9])00", name), re.search(r"1?7", name)
     return parcels and int(parcels[0]), networks and int(networks[0])

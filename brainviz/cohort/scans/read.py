@@ -61,10 +61,12 @@ def read_scans(
     sizes = [len(atlas)] if atlas else [len(load_atlas(name)) for name in DEFAULT_ATLASES.values()]
     sidecars, total = Sidecars(), sum(len(group.files) for group in groups)
     runs: list[Run] = []
-    for file in (file for group in groups for file in group.files):
+    for named, file in ((group.atlas, file) for group in groups for file in group.files):
         run = Run((file.relative_to(root) if file.is_relative_to(root) else file).as_posix())
         try:
             grid = read_grid(file, read_bytes(file) if contents is None else contents[file], sizes, options)
+            if not (grid.atlas or options.region_order):  # a folder's name says less than the user does
+                grid.atlas = named
             if contents is None:
                 run.sidecar = sidecars(file)
             run.grid, run.content = grid, classify(grid)

@@ -14,13 +14,15 @@ class ScanGroup:
     """The runs of one visit.
 
     ``participant`` is spelt as in the path (``sub-01``, ``OAS30001``, ``002_S_0295``). ``session`` has no ``ses-``
-    (``M012``, ``d0129``, ``2011-06-02``), and is empty where the path gives none.
+    (``M012``, ``d0129``, ``2011-06-02``), and is empty where the path gives none. ``atlas`` is the one that the files'
+    names or folders give.
     """
 
     participant: str
     session: str
     files: tuple[Path, ...]
     producer: str = ""
+    atlas: str = ""
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,9 @@ def as_series(
     if np.isinf(values).any():
         frame, region = np.argwhere(np.isinf(values))[0] + 1
         raise InputError(f"frame {frame}, region {region} is infinite or too large. Extract the series again.")
-    if outliers is not None and outliers.any():
-        values = _censor(values, outliers, grid.notes)
-    return _mark_gaps(values, grid.notes)
+    if outliers is None or not outliers.any():
+        return _mark_gaps(values, grid.notes)
+    return _mark_gaps(_censor(values, outliers, grid.notes), grid.notes, outliers.sum())
 
 
 def join_runs(runs: list[np.ndarray]) -> np.ndarray:
@@ -87,7 +87,7 @@ def _censor(values: np.ndarray, outliers: np.ndarray, notes: list[str]) -> np.nd
     return censored
 
 
-def _mark_gaps(values: np.ndarray, notes: list[str]) -> np.ndarray:
+def _mark_gaps(values: np.ndarray, notes: list[str], flagged: int = 0) -> np.ndarray:
     count = values.shape[1]
     # A frame of zeros must not make a constant region look alive, nor a constant region hide a frame of zeros.
     empty = np.isnan(values)
@@ -107,7 +107,7 @@ def _mark_gaps(values: np.ndarray, notes: list[str]) -> np.ndarray:
     values[censored | gaps] = np.nan
     values[:, ~live] = np.nan
     for happened, note in (
-        (censored.any(), "had frames that are blank or zero in every region, which count as censored"),
+        (censored.sum() > flagged, "had frames that are blank or zero in every region, which count as censored"),
         (gaps.any(), "had frames that lack a value in some regions, which were censored"),
         (not live.all(), "had regions that are constant or blank, which count as missing"),
     ):
