@@ -154,3 +154,24 @@ def test_a_code_given_for_one_table_leaves_the_others_alone(tmp_path):
     tables = [table("id,sex|1,1", "a.csv"), table("id,sex|2,1", "b.csv")]
     cohort = preview_import(scanned(tmp_path, "sub-1", "sub-2"), tables, tables=options).ready()
     assert cohort.visits.sex.tolist() == ["M", "F"]
+
+
+def test_a_hundred_frames_of_another_atlas_are_not_transposed(tmp_path):
+    rng = np.random.default_rng(0)
+    for frames in (90, 100, 110):
+        write(tmp_path / "bare" / f"sub-{frames}.tsv", rng.normal(size=(frames, 116)))
+    header = ",".join(f"ROI_{number}" for number in range(1, 117))
+    np.savetxt(write(tmp_path / "named/sub-1.csv", ""), rng.normal(size=(100, 116)), "%.3f", ",", header=header)
+    for folder in ("bare", "named"):
+        assert preview_import(tmp_path / folder).scans.left_out.str.contains("116 columns").all()
+
+
+def test_a_hundred_columns_of_compcor_are_confounds(tmp_path):
+    header = ",".join(f"a_comp_cor_{number:02}" for number in range(100))
+    np.savetxt(tmp_path / "sub-1.csv", series(0), "%.3f", ",", header=header, comments="")
+    assert "confounds" in preview_import(tmp_path).problems[0]
+
+
+def test_the_group_at_entry_does_not_hide_a_rising_cdr(tmp_path):
+    dry_run = preview_import(scanned(tmp_path, "sub-1_ses-M000"), table("id,months,group,cdr|1,0,CN,0|1,24,CN,1"))
+    assert dry_run.outcomes.outcome.tolist() == ["Progressive"]

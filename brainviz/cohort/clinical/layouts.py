@@ -82,6 +82,9 @@ class Layout:
         found = {name: [key for key in keys if key in cells] for name, keys in spellings.items()}
         if found["months"] == ["month"] and not whole(cells["month"]).eq("0").any():  # perhaps the calendar's
             del found["months"]
+        timed = any(found.get(name) for name in ("session", "date", "days", "months", "years"))
+        if timed and found["cdr"] and found["diagnosis"] == ["group"]:  # set at entry, so it would hide every change
+            del found["diagnosis"]
         return {name: keys[0] for name, keys in found.items() if keys}
 
 

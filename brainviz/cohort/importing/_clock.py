@@ -20,6 +20,7 @@ NO_INTERVAL = (
     "is a further session at an unknown interval, so only the first was kept. "
     "Add a table with the participant, the session and its date, days or months."
 )
+UNSURE = "is of someone whose worst diagnosis has no time, or shares its visit with another. Give it its own date."
 OTHER_CLOCK = (
     "is timed by a date where the diagnoses are timed from entry, or the other way round. "
     "Add a table that gives both for one visit."

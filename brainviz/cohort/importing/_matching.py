@@ -17,7 +17,7 @@ from brainviz.cohort._table import one_spelling
 from brainviz.cohort.clinical.keys import session_key, session_times
 from brainviz.cohort.cohort import MEASURES, VISIT_COLUMNS
 from brainviz.cohort.diagnoses import SEVERITY, canonical
-from brainviz.cohort.importing._clock import Row, timeline, why_unplaced
+from brainviz.cohort.importing._clock import UNSURE, Row, timeline, why_unplaced
 from brainviz.cohort.rules import BORROWED, DAYS_PER_MONTH, OutcomeRules
 
 _YEAR = 365.25
@@ -116,7 +116,7 @@ class _Matcher:
             if isnan(time):
                 self.left_out[scan["number"]] = why_unplaced(scan, line)
             elif unsure:
-                self.left_out[scan["number"]] = "is of someone whose worst diagnosis has no time. Give its date."
+                self.left_out[scan["number"]] = UNSURE
             elif "scan" in (day := _day(days, time)):
                 self.left_out[scan["number"]] = "is on the same day as another of this person's scans. Keep one."
             else:

@@ -163,7 +163,7 @@ def _unmatched(scans: pd.DataFrame, records: pd.DataFrame, findings: Findings) -
             "The IDs",
             f"none of the scans' ({', '.join(map(quoted, scanned[:3]))}) is among the tables' "
             f"({', '.join(map(quoted, listed[:3]))}). Name the right column with --column participant_id=COLUMN, or "
-            "add a file column that gives each scan's path.",
+            "one with each scan's path with --column file=COLUMN.",
         )
     if len(differ := both[scanned[both] != listed[both]]):
         findings.note(

@@ -18,7 +18,9 @@ from brainviz.errors import InputError
 
 _UNREAD = (".gz", ".zip", ".npz", ".pkl", ".pickle", ".h5", ".xls", ".xlsx")
 #: Columns that only a table of confounds or motion has.
-_CONFOUNDS = {"framewise_displacement", "framewisedisplacement", "global_signal", "trans_x", "rot_x", "std_dvars"}
+_CONFOUNDS = re.compile(
+    r"framewise_?displacement|global_signal|(trans|rot)_[xyz]|std_dvars|([acwt]_?comp_?cor|cosine|motion_outlier)_?\d+"
+)
 
 
 def read_grid(file: PurePath, data: bytes, sizes: Collection[int], options: ScanOptions) -> Grid:
@@ -43,7 +45,7 @@ def read_grid(file: PurePath, data: bytes, sizes: Collection[int], options: Scan
         case _:
             grid = read_text(data, sizes)
     check_shape(grid.values.shape)
-    if found := _CONFOUNDS.intersection(label.casefold() for label in grid.columns or ()):
+    if found := list(filter(_CONFOUNDS.fullmatch, map(str.casefold, grid.columns or ()))):
         raise InputError(f"is a table of confounds: it has a column {min(found)}. Give the regions' time series alone.")
     with np.errstate(over="ignore", invalid="ignore"):
         grid.values = grid.values.astype(np.float32)

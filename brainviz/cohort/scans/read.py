@@ -1,6 +1,6 @@
 """Reading the scans of a cohort: the same steps for a pipeline's folder, a cohort's folder and uploads."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -81,6 +81,8 @@ def read_scans(
     if atlas is None:
         atlas = load_atlas(DEFAULT_ATLASES[kind or "functional"])
         notes.append(f"There is no regions.tsv, so the atlas was taken to be {atlas.name}.")
+    if not options.rows:
+        _mark_other_atlases(runs, len(atlas))
     order, rows = RegionOrder(atlas, options), _usual_rows(runs, len(atlas))
     waiting, scans, prints = deque(runs), [], []
     runs.clear()  # so that a large cohort is never held twice
@@ -106,6 +108,19 @@ def _decide_kind(runs: Sequence[Run], options: ScanOptions, atlas: Atlas | None)
         return "structural" if votes["structural"] > functional else "functional"
     other_size = any(len(run.grid.values) != len(load_atlas("Schaefer-100")) for run in runs if run.grid)
     return "structural" if options.layout == "matrix" or (atlas is None and other_size) else None
+
+
+def _mark_other_atlases(runs: Sequence[Run], regions: int) -> None:
+    """Among series of 116 columns and many lengths, one of 100 frames is not Schaefer-100 on its side."""
+    by_width = defaultdict(list)
+    for run in runs:
+        if run.grid and run.content == "series" and run.grid.values.shape[1] != regions:
+            by_width[run.grid.values.shape[1]].append(run.grid)
+    for grids in by_width.values():
+        lengths = Counter(len(grid.values) for grid in grids)
+        if len(lengths) > 2 and lengths[regions] < len(grids) / 2:
+            for grid in grids:
+                grid.down = grid.down or "frames"
 
 
 def _usual_rows(runs: Sequence[Run], regions: int) -> Rows | None:

@@ -1,5 +1,7 @@
 """A grid as the (frames, regions) series that ``Cohort`` promises."""
 
+import re
+
 import numpy as np
 
 from brainviz.cohort._limits import MIN_FRAMES
@@ -17,7 +19,10 @@ def orientation(grid: Grid, count: int) -> Rows | None:
 
 
 def _declared(grid: Grid) -> Rows | None:
-    return grid.down or ("frames" if are_names(grid.columns) else "regions" if are_names(grid.rows) else None)
+    def of_regions(labels: list[str] | None) -> bool:
+        return are_names(labels) or bool(labels and re.match("roi|region|parcel|node", labels[0], re.I))
+
+    return grid.down or ("frames" if of_regions(grid.columns) else "regions" if of_regions(grid.rows) else None)
 
 
 def as_series(
