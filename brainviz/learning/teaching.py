@@ -1,7 +1,6 @@
 """Training lessons on their device, with the paper's hyperparameters or those that a nested search picks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from torch import Tensor
 
 from brainviz.errors import InputError
 from brainviz.learning.lessons import Choice, Lesson
-from brainviz.learning.loop import train_network
+from brainviz.learning.loop import copy_state, train_network
 from brainviz.learning.stack import train_stack
 
 #: The inner fold that a search judges by. It is not the one that stops training.
@@ -40,7 +39,7 @@ def teach(lessons: Sequence[Lesson], epochs: int, *, search: bool = False) -> li
     grid = lessons[0].GRID
     chosen = _search(lessons, epochs) if search else np.zeros(len(lessons), dtype=int)
     kept = np.zeros_like(chosen)
-    for choice in np.unique(chosen):
+    for choice in np.unique(chosen).tolist():
         places = np.flatnonzero(chosen == choice)
         kept[places] = _train([lessons[place] for place in places], grid[choice], epochs)
     return [Taught(*pair) for pair in zip(kept.tolist(), chosen.tolist(), strict=True)]
@@ -50,7 +49,7 @@ def _search(lessons: Sequence[Lesson], epochs: int) -> np.ndarray:
     """Train every choice from the same start without one inner fold, and take the one with the least loss on it."""
     if any(lesson.inner.max() <= _JUDGE for lesson in lessons):
         raise InputError("A fold has too few people to spare some for --search. Leave it out, or use more --folds.")
-    starts = [deepcopy(lesson.state_dict()) for lesson in lessons]
+    starts = [copy_state(lesson) for lesson in lessons]
     losses = []
     for choice in lessons[0].GRID:
         for lesson in lessons:

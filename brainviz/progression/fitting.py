@@ -44,8 +44,8 @@ class ProgressionLesson(Lesson):
 
     def forward(self, rows: Rows) -> Tensor:
         row = torch.cat(list(rows))
-        tensors = (_take(tensor, row) for tensor in (self.features, self.edges, self.weights, self.gap))
-        batch, present = Batch(row, *tensors, [len(visit) for visit in rows]), row >= 0
+        features, edges, weights, gap = (_take(own, row) for own in (self.features, self.edges, self.weights, self.gap))
+        batch, present = Batch(row, features, edges, weights, gap, [len(visit) for visit in rows]), row >= 0
         targets, counted, read = _take(self.targets, row) * present[:, None], present, None
         if self.last_only:
             read = targets[:, 2].topk(len(rows[0])).indices
