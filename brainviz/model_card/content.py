@@ -107,7 +107,8 @@ def _outcome(run: Run) -> dict[str, str]:
         return {"Outcome": outcome, "Horizon": "None: the score is no risk by a date."}
     horizon = "None: this run ranks people, over however long each was followed."
     if run.has("risk_horizons"):
-        spans = " or ".join(map(span, supported_years(horizons(run))))
+        spans = ", ".join(map(span, supported_years(horizons(run))))
+        spans = " or ".join(spans.rsplit(", ", 1))
         horizon = (
             f"Within {spans} of a scan. Each scan before progression is a starting point, and a person who does not "
             "progress is censored at their last diagnosis."

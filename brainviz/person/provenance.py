@@ -25,6 +25,11 @@ def model_facts(person: Assessment, scan: int) -> dict[str, str]:
         ]
         if run.manifest.settings.preset == "paper" and model.timesteps > 1 and not run.manifest.settings.contrast:
             performance.append("That takes in people with fewer scans, which flatters it.")
+        clinical = run.table("metrics").query("model == 'clinical' and metric == 'auc'").dropna(subset="value")
+        performance += [
+            f"Clinical measures alone, with no scan, reach {auc:.2f}."
+            for auc in clinical.value[clinical.timesteps == model.timesteps]
+        ]
     if years := main_horizon(run):
         rows = overall(run, years).reset_index()
         found = [

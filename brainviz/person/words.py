@@ -148,8 +148,14 @@ def basis(person: Assessment, scan: int) -> str:
     used = f"scans {', '.join(earlier)} and {last}" if earlier else f"scan {last}"
     most = ", the most that the model reads" if count < len(scored) else ""
     text = f"The result rests on {used}{most}, and not on age, diagnosis, MMSE or amyloid."
-    if main_horizon(person.run):
+    if years := main_horizon(person.run):
         text += " Its interval covers the doubt in turning the model's score into a risk, not that of scanning again."
+        checked = person.run.table("risk_calibration").query(f"years == {years}").predicted
+        if len(checked) > 1 and person.scans[f"risk_{years}y"][scan] > checked.max():
+            text += (
+                f" The highest group in which risks were checked averaged {percent(checked.max())} {within(years)}, "
+                "so this one is less sure than its interval says."
+            )
     return text
 
 
@@ -169,7 +175,7 @@ def membership(person: Assessment) -> str:
         )
     if person.fold:
         return f"This person was in the training cohort. Their result is held out: fold {person.fold} never saw them."
-    return "None of this person's scans was in the training cohort. Their result is the mean of all the folds' models."
+    return "None of this person's scans was in the training cohort. A new person is scored by all the folds' models."
 
 
 def model_row(person: Assessment, scan: int) -> pd.Series:

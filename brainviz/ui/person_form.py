@@ -12,6 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from brainviz.cohort import Cohort
 from brainviz.cohort.diagnoses import SEVERITY
 from brainviz.cohort.scans import ScanOptions
+from brainviz.errors import InputError
 from brainviz.person.sources import MOST_UPLOADS, Upload, person_from_uploads
 from brainviz.runs.run import Run
 from brainviz.ui.text import aside, problem
@@ -44,7 +45,10 @@ def upload_form(run: Run) -> NewPerson | None:
         if len(files) > MOST_UPLOADS:
             problem(f"{len(files)} files are too many for one person. Give at most {MOST_UPLOADS} scans.")
         elif files:
-            _assess_button(run, uploads, form)
+            try:
+                _assess_button(run, uploads, form)
+            except InputError as error:
+                problem(str(error))
         aside(
             " ".join(["Uploads stay in memory, and only for this browser tab.", *(given.cohort.notes if given else ())])
         )

@@ -31,6 +31,18 @@ def test_the_report_gives_the_assessments_numbers_and_stands_alone(assessed):
     assert not re.search(r"<script|https?:|url\(|\bnan\b", html)
 
 
+def test_the_report_sets_the_model_beside_clinical_measures_alone(run, assessed):
+    clinical = run.table("metrics").query("model == 'clinical' and metric == 'auc' and timesteps == 3").value.item()
+    assert f"with no scan, reach {clinical:.2f}." in report_html(assessed, scan=3)
+
+
+def test_a_risk_beyond_those_that_were_checked_says_so(run, assessed):
+    highest = run.table("risk_calibration").query("years == 3").predicted.max()
+    for risk, said in ((highest - 0.01, False), (highest + 0.01, True)):
+        person = replace(assessed, scans=assessed.scans.assign(risk_3y=risk))
+        assert ("less sure than its interval" in report_html(person)) == said
+
+
 def test_the_timeline_has_a_row_only_for_measures_that_the_person_has(assessed):
     person = replace(assessed, visits=assessed.visits.assign(mmse=28.0, centiloid=np.nan))
     traces = {trace.name: list(trace.x) for trace in timeline(person, 1).data if trace.name}

@@ -74,6 +74,15 @@ def test_uploads_get_predicts_number_only_as_a_demonstration(page):
     assert titles(page) == []
 
 
+def test_refused_uploads_can_still_be_forgotten(page):
+    choose(page, "person-source", "New person")
+    page.file_uploader[0].set_value([(f"{name}-2020-03-01.npy", b"0", "text/plain") for name in "ab"]).run()
+    next(button for button in page.button if button.label == "Assess").click().run()
+    assert "have the same date" in text(page)
+    next(button for button in page.button if button.label == "Forget this person").click().run()
+    assert not page.date_input
+
+
 def test_each_example_is_a_new_simulated_person(page):
     first = plotted_risks(choose(page, "person-source", "Example"))
     next(button for button in page.button if button.label == "Another").click().run()

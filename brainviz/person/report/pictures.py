@@ -45,7 +45,8 @@ def risk_picture(person: Assessment, scan: int) -> str:
         picture.text(58, 39 + 13 * place, name, "start", font_weight=400)
     for row in curve[curve.months.isin([12 * years for years in HORIZONS])].itertuples():
         picture.dot(x(row.months), y(row.risk), 3.5, VERMILION)
-        picture.text(x(row.months) - 3, y(row.risk) - 6, percent(row.risk), "end", **_STRONG)
+        lift = 6 if row.risk < 0.93 * top else -14  # clear of the simulated mark
+        picture.text(x(row.months) - 3, y(row.risk) - lift, percent(row.risk), "end", **_STRONG)
     return picture.svg()
 
 
