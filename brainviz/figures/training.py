@@ -30,7 +30,7 @@ def loss_figure(curves: pd.DataFrame) -> go.Figure:
                 y=rows[column],
                 xaxis=f"x{axis}",
                 yaxis=f"y{axis}",
-                mode="lines" if len(rows) > 1 else "markers",
+                mode="lines",
                 line={"color": _COLOURS[_number(fold) % len(_COLOURS)], "width": 2},
                 opacity=1 if latest[fold] == job else 0.3,
                 name=plain(fold),

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +18,12 @@ _CLEAR_GAIN = 1e-3
 class _Best:
     epoch: int
     loss: float = math.inf
-    state: dict[str, Any] | None = None
+    state: dict[str, Tensor] | None = None
+
+
+def copy_state(network: nn.Module) -> dict[str, Tensor]:
+    """Its state alone. In a stack that is a view, and `deepcopy` would copy every other network's with it."""
+    return {name: tensor.clone() for name, tensor in network.state_dict().items()}
 
 
 def run_epochs(
@@ -51,7 +54,7 @@ def run_epochs(
                 )
             report_epoch(place, epoch, losses[place], judged[place] if judged else None)
             if judged and judged[place] < best[place].loss - _CLEAR_GAIN:
-                best[place] = _Best(epoch, judged[place], deepcopy(networks[place].state_dict()))
+                best[place] = _Best(epoch, judged[place], copy_state(networks[place]))
             elif judged and epoch - best[place].epoch >= patience:
                 going.remove(place)
         if not going:

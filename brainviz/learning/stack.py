@@ -4,6 +4,7 @@ These networks are so small that a GPU would spend its time on launches. So the 
 `torch.vmap` runs one lesson's code over the stack, and each step is captured once as a CUDA graph and then replayed.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,6 +18,9 @@ from brainviz.learning.loop import run_epochs
 
 #: Calls before a capture, in which libraries set themselves up and the optimizer makes its state.
 _WARM_UP = 3
+
+# The optimizer is captured only after those calls, and would advise the user against its own setting during them.
+warnings.filterwarnings("ignore", "This instance was constructed with capturable=True", UserWarning)
 
 
 def train_stack(lessons: Sequence[Lesson], epochs: int) -> list[int]:

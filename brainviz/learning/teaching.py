@@ -41,7 +41,7 @@ def teach(lessons: Sequence[Lesson], epochs: int, *, search: bool = False) -> li
     kept = np.zeros_like(chosen)
     for choice in np.unique(chosen).tolist():
         places = np.flatnonzero(chosen == choice)
-        kept[places] = _train([lessons[place] for place in places], grid[choice], epochs)
+        kept[places] = _train([lessons[place] for place in places.tolist()], grid[choice], epochs)
     return [Taught(*pair) for pair in zip(kept.tolist(), chosen.tolist(), strict=True)]
 
 

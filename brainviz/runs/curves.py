@@ -54,4 +54,4 @@ def _latest_fit(text: bytes) -> list[tuple[float, float, float]]:
             if epochs and epoch <= epochs[-1][0]:
                 epochs = []
             epochs.append((epoch, loss, validation))
-    return epochs
+    return epochs if len(epochs) > 1 else []  # a reconstruction has only one, which is no curve

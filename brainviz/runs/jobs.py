@@ -20,6 +20,13 @@ from brainviz.runs.writer import Arrays, RunWriter
 
 Job = TypeVar("Job", bound=Hashable)
 
+#: Only torch's own allocator raises OutOfMemoryError. A worker that finds the card full or taken gets plain errors.
+_GPU_FAULTS = {
+    "out of memory": "ran out of memory",
+    "CUBLAS_STATUS_ALLOC_FAILED": "ran out of memory",
+    "busy or unavailable": "is busy, or takes only one process at a time",
+}
+
 # When saving fails, the jobs under way are dropped. The error says so, and they are done again on resuming.
 warnings.filterwarnings("ignore", r".*tasks (have been successfully executed|which were still being)", UserWarning)
 
@@ -83,14 +90,15 @@ def _isolated(
     try:
         with one_thread(), torch.random.fork_rng(devices=[]), recording(folder, list(stack.values())):
             return dict(zip(stack, work(list(stack)), strict=True))
-    except torch.OutOfMemoryError as error:
-        raise RunError(
-            "The GPU ran out of memory. Finished folds are kept: close other programs that use it and repeat the "
-            "command with --jobs 1, or else with --device cpu."
-        ) from error
     except (MemoryError, RuntimeError) as error:
-        if not isinstance(error, MemoryError) and "DefaultCPUAllocator" not in str(error):
-            raise
-        raise RunError(
-            "Memory ran out. Finished folds are kept: repeat the command with fewer --jobs, or on a larger machine."
-        ) from error
+        if isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error):
+            raise RunError(
+                "Memory ran out. Finished folds are kept: repeat the command with fewer --jobs, or on a larger machine."
+            ) from error
+        for sign, cause in _GPU_FAULTS.items():
+            if sign in str(error):
+                raise RunError(
+                    f"The GPU {cause}. Finished folds are kept: close other programs that use it and repeat the "
+                    "command with --jobs 1, or else with --device cpu."
+                ) from error
+        raise

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import brainviz
+from brainviz.learning.stack import _Stack
 from brainviz.learning.teaching import teach
 from brainviz.manifold.model import ManifoldModel
 from brainviz.progression.connectivity import describe_scans
@@ -21,6 +22,23 @@ def test_the_captured_stack_learns_what_the_cpu_learns(lessons):
     assert teach(on_cpu, 8) == teach(on_gpu, 8)
     for one, other in zip(on_cpu, on_gpu, strict=True):
         assert one.mean_loss(one.items) == pytest.approx(other.mean_loss(other.items), abs=1e-3)
+
+
+def test_each_replay_draws_new_noise(lessons):
+    stack = _Stack(lessons("cuda", noisy=True))
+    if stack.lessons[0].FULL_BATCH:
+        pytest.skip("the manifold draws none")
+    items = [lesson.fitted for lesson in stack.lessons]
+    losses = [tuple(stack._sweep(items, [stack.learn])) for _ in range(6)]
+    del stack.learn, stack.judge, stack.update
+    assert len(set(losses)) == len(losses)
+
+
+def test_a_search_and_the_baselines_run_in_two_workers(functional_cohort, tmp_path):
+    options = {"timesteps": [2], "folds": 2, "epochs": 5, "device": "cuda", "jobs": 2}
+    searched = brainviz.train_progression(functional_cohort, tmp_path / "a", search=True, by_group=False, **options)
+    for run in (searched, brainviz.compare_progression(functional_cohort, tmp_path / "b", **options)):
+        assert run.table("predictions").probability.between(0, 1).all()
 
 
 @pytest.mark.parametrize("trained_on", ["cpu", "cuda"])

@@ -5,6 +5,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from brainviz.errors import InputError
 from brainviz.learning import stack
+from brainviz.learning.loop import copy_state
 from brainviz.learning.teaching import teach
 
 
@@ -49,6 +50,11 @@ def test_a_stacks_step_makes_no_tensor_on_another_device(lessons):
     stacked = stack._Stack([lesson.to("meta") for lesson in lessons(noisy=True)])
     stacked._pass()
     assert stacked.tensors["network.classifier.0.weight"].grad.is_meta
+
+
+def test_keeping_one_networks_best_state_does_not_copy_the_whole_stack(lessons):
+    stacked = stack._Stack(lessons())
+    assert all(kept.untyped_storage().nbytes() == kept.nbytes for kept in copy_state(stacked.lessons[1]).values())
 
 
 def test_a_search_picks_the_choice_that_learns_and_then_trains_on_everyone(lessons, monkeypatch):

@@ -134,7 +134,7 @@ def test_workers_end_when_their_parent_is_killed():
         parent.kill()
         parent.stdout.read()  # ends once every child has let go of the pipe
     assert len(children) >= 2
-    _, left = psutil.wait_procs(children, timeout=3)
+    _, left = psutil.wait_procs(children, timeout=0.5)
     assert all(child.status() == "zombie" for child in left)
 
 
@@ -148,6 +148,9 @@ def test_a_killed_worker_says_to_use_fewer():
     ("error", "message"),
     [
         (torch.OutOfMemoryError("CUDA out of memory"), "GPU ran out of memory.*--device cpu"),
+        (RuntimeError("CUDA error: out of memory"), "GPU ran out of memory.*--jobs 1"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"), "GPU ran out"),
+        (RuntimeError("CUDA error: CUDA-capable device(s) is/are busy or unavailable"), "GPU is busy.*--jobs 1"),
         (MemoryError(), "Memory ran out.*--jobs"),
         (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "Memory ran out.*--jobs"),
     ],
@@ -184,6 +187,8 @@ def test_each_job_of_a_stack_has_its_latest_curve(cohort, tmp_path):
     report_epoch(0, 3, 5, 5)  # outside a job
     with recording(tmp_path / "on another machine", ["toy-fold1"]):
         report_epoch(0, 3, 5, 5)
+    with recording(tmp_path / "run", ["signal-fold1"]):
+        report_epoch(0, 1, 5, None)  # one point is no curve
     curves = read_curves(tmp_path / "run").sort_values(["job", "epoch"])
     assert curves.job.tolist() == ["toy-fold1"] * 2 + ["toy-fold2"] * 2
     assert curves.loss.tolist() == [0.7, 0.6, 1.7, 1.6]
