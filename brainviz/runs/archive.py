@@ -9,9 +9,10 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import IO
+from typing import IO, Annotated
 
 import pandas as pd
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
@@ -33,6 +34,29 @@ _COLUMNS = {
 }
 
 
+class _Grid(BaseModel):
+    #: A model is built at this size before its weights are read.
+    frames: Annotated[int, Field(strict=True, ge=1, le=100_000)]
+    tr: Annotated[float, Field(strict=True)] | None
+
+
+class _Progression(BaseModel):
+    grid: _Grid | None
+
+
+class _Manifold(BaseModel):
+    most_density: Annotated[float, Field(strict=True, gt=0, le=1)]
+    pc2_turned: list[int]
+
+
+class _Replication(BaseModel):
+    cohorts: tuple[str, str]
+
+
+#: What each kind of run reads from the ``model`` of its run.json.
+_MODELS: dict[str, type[BaseModel]] = {"progression": _Progression, "manifold": _Manifold, "replication": _Replication}
+
+
 def pack(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
     """The zip file of a run that has these ``files``. It holds no dates, so one run always gives the same bytes."""
     checksums = {name: sha256(files[name]).hexdigest() for name in sorted(files)}
@@ -52,7 +76,9 @@ def unpack(source: Path | IO[bytes], folder: Path) -> None:
         try:
             with zipfile.ZipFile(source) as archive:
                 manifest = _extract(archive, name, draft)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        except RunError:  # which is a ValueError too
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, IndexError, ValueError) as error:
             raise RunError(
                 f"{name} is not a run: it cannot be read as a zip file. Name a run's folder, or a file that "
                 "`brainviz export` wrote, and copy it again if it was cut short."
@@ -89,6 +115,11 @@ def _extract(archive: zipfile.ZipFile, source: Path, folder: Path) -> Manifest:
     entries = _entries(archive, source)
     text = _read(archive, entries.pop(MANIFEST))
     manifest = parse_manifest(text, source)
+    if manifest.kind in _MODELS:
+        try:
+            _MODELS[manifest.kind].model_validate(manifest.model)
+        except ValidationError as error:
+            raise damaged(source, f"its model has no usable {error.errors()[0]['loc'][0]}") from error
     if unlisted := sorted(entries.keys() - manifest.files.keys()):
         raise damaged(source, f"it holds {unlisted[0]!r}, which its {MANIFEST} does not list")
     (folder / "weights").mkdir(mode=0o700)

@@ -1,6 +1,7 @@
 """A run made fit to share: one zip file with no participant's rows, IDs or scans."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from safetensors.numpy import load_file
@@ -42,7 +43,6 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
     original = run.manifest
     if original.exported:
         raise InputError("That run is an export already. Share the file that it came from.")
-    sharing.check_classes(run)
     tables = [file.removesuffix(".tsv") for file in original.files if file.endswith(".tsv")]
     renamed = dict(zip(original.model.get("cohorts", ()), _PAIR, strict=False))
     files = {}
@@ -53,19 +53,16 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
         counts = run.table("excluded").reason.value_counts().reset_index(name="people")
         files["exclusions.tsv"] = table_to_text(counts).encode()
 
-    steps = sharing.safe_timesteps(run) if weights and "weights/typical.safetensors" in original.files else []
-    files |= _arrays(run, steps)
     settings: dict[str, object] = {"test_on": original.settings.test_on and _PAIR[1]}
     notes = [
-        "This is an export. It holds no participant's rows, IDs or scans, and no result for fewer than "
-        f"{sharing.FEWEST_PEOPLE} people. It cannot recognise those who trained it, so its scores for them flatter it."
+        "This is an export. It holds no participant's rows, IDs or scans, and cannot recognise those who trained it, "
+        "so its scores for them flatter it."
     ]
-    if thin := sorted(set(original.settings.timesteps or ()) - set(steps) if steps else ()):
-        settings["timesteps"] = tuple(steps)
-        notes.append(
-            f"The models for {', '.join(map(str, thin))} scans were left out, because so few people have that many "
-            f"that their scans could be worked out. It predicts from a person's latest {steps[-1]}."
-        )
+    models = sharing.safe_models(run) if weights and "weights/typical.safetensors" in original.files else None
+    files |= _arrays(run, models)
+    if models:
+        settings["timesteps"] = original.settings.timesteps and tuple(models.timesteps)
+        notes += _changed_predictions(run, models)
     if original.notes:
         notes.append(f"The original's notes ({len(original.notes)}) were left out, as notes can name people and files.")
     model = {key: value for key, value in original.model.items() if key in sharing.SHARED_MODEL_KEYS}
@@ -82,15 +79,34 @@ def export_contents(run: Run, name: str, *, weights: bool = True) -> tuple[Manif
     return original.model_copy(update=changes), dict(sorted(files.items()))
 
 
-def _arrays(run: Run, steps: list[int]) -> dict[str, bytes]:
-    """The files under weights/. With no ``steps``, only those that are results."""
+def _changed_predictions(run: Run, kept: sharing.Models) -> Iterator[str]:
+    """Each way in which the export will say something else of a new person than its run does."""
+    folds, steps = sharing.all_models(run)
+    if kept.folds != folds:
+        yield (
+            f"It predicts with one of the run's {len(folds)} models, not their mean: leave-one-out models would "
+            "together give away each person's scan. To share a run that predicts unchanged, train with fewer --folds."
+        )
+    if thin := sorted(set(steps) - set(kept.timesteps)):
+        yield (
+            f"The models for {', '.join(map(str, thin))} scans were left out, because they would give away one "
+            f"person's scan. Scores from that many scans differ from the run's, and it reads at most a person's "
+            f"latest {kept.timesteps[-1]}."
+        )
+    if run.has("stages"):
+        stages = run.table("stages")
+        for stage in stages.stage[stages.people != sharing.shared_table(run, "stages").people]:
+            yield f"It stages nobody as {stage}, which only one or two people define. Positions are unchanged."
+
+
+def _arrays(run: Run, models: sharing.Models | None) -> dict[str, bytes]:
+    """The files under weights/. With no ``models``, only those that are results."""
     files = {}
     for file in (file for file in run.manifest.files if file.startswith("weights/")):
         name = Path(file).stem
-        model = sharing.FOLD_MODELS.fullmatch(name)
-        if sharing.RESULT_ARRAYS.fullmatch(name) or (steps and model and int(model["timesteps"] or steps[0]) in steps):
+        if sharing.RESULT_ARRAYS.fullmatch(name) or (models and models.hold(name)):
             files[file] = (run.path / file).read_bytes()
-        elif steps and name in sharing.REFERENCE_ARRAYS:
+        elif models and name in sharing.REFERENCE_ARRAYS:
             files[file] = arrays_to_bytes(sharing.shared_reference(name, load_file(run.path / file)))
     return files
 

@@ -21,7 +21,9 @@ MANIFEST = "run.json"
 UNFINISHED = ".unfinished"
 
 #: A table beside run.json, or arrays under weights/. No such name leads out of the run's folder.
-FileName = Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]+\.tsv|weights/[A-Za-z0-9_-]+\.safetensors)$")]
+FileName = Annotated[
+    str, StringConstraints(pattern=r"^([A-Za-z0-9_-]+\.tsv|weights/[A-Za-z0-9_-]+\.safetensors)$", max_length=100)
+]
 
 
 class Version(BaseModel):

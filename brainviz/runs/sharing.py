@@ -1,6 +1,7 @@
 """What of a run may be shared. Anything that is not named here stays out of an export."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,13 @@ import pandas as pd
 from brainviz.cohort.diagnoses import canonical
 from brainviz.cohort.summary import SUMMARISED
 from brainviz.errors import InputError
+from brainviz.runs.ensemble import fold_numbers
 from brainviz.runs.run import Run
 
-#: No table of an export gives a mean or a result for fewer people than this.
+#: An export describes no group of fewer people than this by its ages, test scores or site.
 FEWEST_PEOPLE = 5
-#: Each model stores the mean and SD of its training scans, so two models give away those of the people between them.
-#: The mean and SD of one or two people are their scans.
-FEWEST_BETWEEN_MODELS = 3
+#: Nor does it give a result for fewer than this: the mean and SD of one or two people are their own values.
+FEWEST_IN_A_RESULT = 3
 
 #: Tables about groups, regions and models.
 SHARED_TABLES = {
@@ -33,7 +34,7 @@ PRIVATE_TABLES = {
 SHARED_MODEL_KEYS = {"grid", "epochs_kept", "chosen", "most_density", "pc2_turned", "cohorts"}
 #: Arrays that are results, and those that predicting needs.
 RESULT_ARRAYS = re.compile(r"edge_t")
-FOLD_MODELS = re.compile(r"(sde_gnn-\w+-t(?P<timesteps>\d)-all-|signal-\w+-)?fold\d+")
+FOLD_MODELS = re.compile(r"(sde_gnn-\w+-t(?P<timesteps>\d)-all-|signal-\w+-)?fold(?P<fold>\d+)")
 REFERENCE_ARRAYS = {
     "typical": {"profile", "range", "weighting", "degree", "rows", "misplaced"},
     "template": {"unit", "sums", "signatures"},
@@ -41,21 +42,21 @@ REFERENCE_ARRAYS = {
 
 
 def shared_table(run: Run, name: str) -> pd.DataFrame:
-    """One of `SHARED_TABLES`, without what it says of fewer than `FEWEST_PEOPLE`."""
+    """One of `SHARED_TABLES`, without what it says of only a few people."""
     table = run.table(name)
     if "participant_id" in table:
         raise InputError(f"{name}.tsv of {run.path} has participants' rows, so this run cannot be exported.")
     if name == "cohort":
         return _cohort_table(run, table)
     if name == "stages":  # left as a stage that nobody is in, since staging needs the row
-        few = table.people < FEWEST_PEOPLE
+        few = table.people < FEWEST_IN_A_RESULT
         table.loc[few, ["mean", "sd", "low", "high"]] = np.nan
         return table.assign(people=table.people.mask(few, 0))
     if name in ("landing", "deviations"):
         sizes = _scanned(run).groupby("diagnosis").participant_id.nunique()
         stages = run.table("stages").groupby("stage").people.max()  # under the spelling that the run chose
         people = table["diagnosis" if name == "landing" else "stage"].map(sizes.to_dict() | stages.to_dict())
-        return table[people >= FEWEST_PEOPLE]
+        return table[people >= FEWEST_IN_A_RESULT]
     if "by" in table:  # a site's row with no result would give only its name and its few events
         return table[(table.by != "site") | ((table.people >= FEWEST_PEOPLE) & (table.withheld == ""))]
     if name == "norms":  # the ends of the age range are two people's own ages
@@ -81,29 +82,47 @@ def check_classes(run: Run) -> None:
             if (count := int(people[name].replace(",", ""))) < FEWEST_PEOPLE:
                 raise InputError(
                     f"The run {run.path} has only {count} {name} people, so its results would describe them too "
-                    f"closely to share. An export needs {FEWEST_PEOPLE} in each class."
+                    f"closely to share. That needs {FEWEST_PEOPLE} in each class."
                 )
 
 
-def safe_timesteps(run: Run) -> list[int]:
-    """The timesteps whose fold models can be shared side by side. A manifold has one. Simulated people need no care."""
-    steps = list(run.manifest.settings.timesteps or [1])
+class Models(NamedTuple):
+    """Some of a run's fold models. A manifold has one timestep."""
+
+    folds: list[int]
+    timesteps: list[int]
+
+    def hold(self, name: str) -> bool:
+        """Whether the arrays called ``name`` are one of them."""
+        match = FOLD_MODELS.fullmatch(name)
+        if not match or int(match["fold"]) not in self.folds:
+            return False
+        return not match["timesteps"] or int(match["timesteps"]) in self.timesteps
+
+
+def all_models(run: Run) -> Models:
+    return Models(fold_numbers(run), list(run.manifest.settings.timesteps or [1]))
+
+
+def safe_models(run: Run) -> Models:
+    """The models that can be shared side by side. Simulated people need no care.
+
+    Each model stores the mean of its training scans, so differences between models give the sum of the scans that a
+    fold gains from one timestep to the next. Those must never be one person's alone.
+    """
+    folds, steps = all_models(run)
     if run.manifest.simulated:
-        return steps
+        return Models(folds, steps)
+    fold = run.table("members").groupby("participant_id").fold.first()
+    if fold.value_counts().min() == 1:  # leave-one-out, where one model alone knows everyone else as a single group
+        folds, fold = folds[:1], fold[fold != folds[0]].clip(upper=0)
     scans = _scanned(run)
-    scans["fold"] = scans.participant_id.map(run.table("members").groupby("participant_id").fold.first())
     safe: list[int] = []
     for step in steps:
-        added = scans[(scans.timestep > max(safe, default=0)) & (scans.timestep <= step)]
-        if (added.groupby("fold").participant_id.nunique() >= FEWEST_BETWEEN_MODELS).all():
+        added = scans.participant_id[(scans.timestep > max(safe, default=0)) & (scans.timestep <= step)]
+        if (added.groupby(added.map(fold)).nunique() > 1).all():
             safe.append(step)
-    if not safe:
-        raise InputError(
-            f"A fold of the run {run.path} holds out fewer than {FEWEST_BETWEEN_MODELS} people, as in leave-one-out, "
-            "so their scans could be worked out from the differences between its models. Train with fewer --folds, "
-            "or export the results alone with --no-weights."
-        )
-    return safe
+    return Models(folds, safe)
 
 
 def _scanned(run: Run) -> pd.DataFrame:

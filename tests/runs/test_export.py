@@ -1,8 +1,10 @@
 """An export says nothing of any one person and still works, and a zip file from anywhere is checked."""
 
+import io
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,7 +17,8 @@ import brainviz
 from brainviz import paths
 from brainviz.errors import InputError, RunError
 from brainviz.runs import archive, sharing
-from brainviz.runs.export import export_run
+from brainviz.runs.ensemble import fold_numbers
+from brainviz.runs.export import export_contents, export_run
 from brainviz.runs.housekeeping import delete_folder, load_export
 from brainviz.runs.run import Run, read_manifest
 
@@ -103,23 +106,43 @@ def test_summaries_of_few_people_are_left_out(manifold_run, progression_run, tmp
     assert set(export.table("deviations").stage) == {"ADD"}
     assert set(export.table("landing").diagnosis) == {"SCI", "ADD"}
     assert export.table("stages")["mean"].isna().tolist() == [False, True, False]
+    assert "stages nobody as MCI" in export.manifest.notes[1]
 
     sites = progression_run.table("subgroups").assign(by="site", subgroup="Village clinic", people=2)
     assert exported(altered(progression_run, {"subgroups": sites}), tmp_path).table("subgroups").empty
 
 
-def test_models_that_differ_by_one_real_person_are_not_shared(manifold_run, progression_run, tmp_path):
+def test_a_real_leave_one_out_run_predicts_with_one_model(manifold_run, tmp_path):
     members = manifold_run.table("members")
     one_out = altered(manifold_run, {"members": members.assign(fold=members.index + 1)}, simulated=False)
-    with pytest.raises(InputError, match=r"leave-one-out.*--no-weights"):
-        export_run(one_out, tmp_path / "shared.zip")
+    export = exported(one_out, tmp_path)
+    assert fold_numbers(export) == [1] and "one of the run's 3 models" in export.manifest.notes[1]
+    new = brainviz.simulate(brainviz.Simulation(kind="structural", subjects=4, seed=5))
+    assert brainviz.predict(export, new).pc1.notna().all()
     assert not any(file.startswith("weights/") for file in exported(one_out, tmp_path, weights=False).manifest.files)
 
-    visits = progression_run.table("visits")
-    visits.loc[visits.index[visits.timestep == 2][1:], "timestep"] = np.nan
-    export = exported(altered(progression_run, {"visits": visits}, simulated=False), tmp_path)
-    assert export.manifest.settings.timesteps == (1,) and export.manifest.simulation is None
-    assert [step for step in (1, 2) if any(f"-t{step}-" in file for file in export.manifest.files)] == [1]
+
+@pytest.mark.parametrize(("people", "steps"), [(0, (1, 2)), (1, (1,)), (2, (1, 2))])
+def test_only_models_that_differ_by_one_real_persons_scan_are_left_out(progression_run, tmp_path, people, steps):
+    visits, members = progression_run.table("visits"), progression_run.table("members")
+    in_fold = visits.participant_id.isin(members.participant_id[members.fold == 1])
+    visits.loc[visits.index[in_fold & (visits.timestep == 2)][people:], "timestep"] = np.nan
+    manifest, files = export_contents(altered(progression_run, {"visits": visits}, simulated=False), "shared")
+    assert manifest.settings.timesteps == steps and manifest.simulation is None
+    assert tuple(step for step in (1, 2) if any(f"-t{step}-" in file for file in files)) == steps
+    assert any("for 2 scans were left out" in note for note in manifest.notes) == (people == 1)
+
+
+def test_the_smallest_run_that_trains_is_exported_and_predicts_unchanged(structural_cohort, tmp_path):
+    visits = structural_cohort.visits.drop_duplicates("participant_id").groupby("diagnosis").head(4)
+    visits = visits.drop(visits.index[visits.diagnosis == "MCI"][:1])
+    scans = {row: structural_cohort.scans[row] for row in visits.index}
+    small = replace(structural_cohort, visits=visits, scans=scans, simulated=False)
+    run = brainviz.train_manifold(small, tmp_path / "run", folds=4, epochs=1, device="cpu", jobs=1)
+    export, new = exported(run, tmp_path), brainviz.simulate(brainviz.Simulation(kind="structural", subjects=4, seed=5))
+    pd.testing.assert_frame_equal(brainviz.predict(export, new), brainviz.predict(run, new))
+    pd.testing.assert_frame_equal(export.table("deviations"), run.table("deviations"))
+    assert (export.table("cohort").summary == "").all()
 
 
 def test_exclusions_are_only_counted(manifold_run, tmp_path):
@@ -143,6 +166,10 @@ def listed(files, name, data):
     return files | {name: data, "run.json": json.dumps(manifest)}
 
 
+def described(files, **fields):
+    return files | {"run.json": json.dumps(json.loads(files["run.json"]) | fields)}
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -158,6 +185,9 @@ def listed(files, name, data):
         (lambda files: listed(files, "stages.tsv", b"stage\tpeople\tmean\tsd\nA\t9\thigh\t1\n"), "must hold numbers"),
         (lambda files: listed(files, "deviations.tsv", b"region\n999\n"), "region that atlas.tsv does not have"),
         (lambda files: {name: files[name] for name in files if name != "atlas.tsv"}, r"atlas\.tsv is missing"),
+        (lambda files: listed(files, "x" * 300 + ".tsv", b"x"), "cannot be read"),
+        (lambda files: described(files, model={}), "no usable most_density"),
+        (lambda files: described(files, kind="progression", model={"grid": {"frames": 10**9, "tr": 2}}), "usable grid"),
         (lambda files: {"notes.txt": "x"}, "not a run"),
     ],
 )
@@ -174,6 +204,8 @@ def test_a_zip_that_is_too_large_or_cut_short_is_refused(shared, tmp_path, monke
     (tmp_path / "cut.zip").write_bytes(shared.read_bytes()[:5000])
     with pytest.raises(RunError, match="cut short"):
         brainviz.open_run(tmp_path / "cut.zip")
+    with pytest.raises(RunError, match="cut short"):  # an upload that has lost its start
+        load_export(io.BytesIO(shared.read_bytes()[100:]), "cut.zip")
     monkeypatch.setattr(archive, "MOST_BYTES", 1000)
     with pytest.raises(RunError, match="too large"):
         load_export(shared, "shared.zip")
