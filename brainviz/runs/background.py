@@ -122,16 +122,22 @@ class Training:
     def resume(self) -> None:
         """Join the end of the queue. The command takes up any finished folds."""
         with _starting():
-            self._launch()
+            if self in find_trainings():  # another tab may have dismissed it, or put another in its place
+                self._launch()
 
     def stop(self) -> None:
         """Ask it to stop, and wait a few seconds for that. Its finished folds are kept."""
-        (self.folder / STOP).touch()
-        with suppress(Timeout), FileLock(self.folder / LOCK, timeout=5):
-            pass
+        with suppress(FileNotFoundError, Timeout):  # another tab may have dismissed it
+            (self.folder / STOP).touch()
+            with FileLock(self.folder / LOCK, timeout=5):
+                pass
 
     def forget(self) -> None:
         """Drop the record of a training that has ended. The run's own folder stays."""
+        with _starting():
+            self._forget()
+
+    def _forget(self) -> None:
         if self.state() not in LIVE:
             shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -176,7 +182,7 @@ def start_training(request: Request) -> Training:
             if (same_folder or same_work) and earlier.state() in LIVE:
                 raise InputError(f"{earlier.request.out.name} is being trained now. Wait for it, or cancel it.")
             if same_folder:
-                earlier.forget()
+                earlier._forget()
         private_folder(request.out.parent)
         training = Training(private_folder(unused_folder(_records(), request.out.name)), request)
         (training.folder / _REQUEST).write_text(request.model_dump_json(), encoding="utf-8")
@@ -208,5 +214,5 @@ def _records() -> Path:
 
 
 def _starting() -> FileLock:
-    """Held while a training starts, so that two tabs never take one place in the queue."""
+    """Held while a training starts or is dropped, so that two tabs never take one place in the queue."""
     return FileLock(private_folder(_records()) / ".lock", mode=0o600)

@@ -94,6 +94,8 @@ def test_trainings_queue_stop_resume_and_are_never_overwritten(workspace, struct
         start_training(request)
 
     first.forget()
+    first.resume()  # from a tab that still shows its card
+    first.stop()
     assert find_trainings() == [second] and (request.out / "run.json").is_file()
 
 
