@@ -8,6 +8,14 @@ from playwright.sync_api import expect
 from brainviz.cohort.simulate import BUNDLED, example_people
 
 
+def test_the_model_card_follows_the_dark_theme(dashboard):
+    dashboard.open("model_card")
+    heading = dashboard.page.locator(".bv-card h2").first
+    light = heading.evaluate("heading => getComputedStyle(heading).color")
+    dashboard.page.emulate_media(color_scheme="dark")
+    expect(heading).not_to_have_css("color", light)
+
+
 def test_a_new_person_is_scored_and_their_report_prints_on_two_pages(dashboard, tmp_path):
     page, scans = dashboard.page, list(example_people(BUNDLED["discovery"], 1).scans.values())
     files = [tmp_path / f"rest_{2020 + number}-03-01.tsv" for number in range(3)]
