@@ -43,5 +43,5 @@ def predict_manifold(run: Run, cohort: Cohort) -> pd.DataFrame:
         table["withheld"] = table.withheld.replace("", _BACKWARDS)
     stages = stage_probabilities(table.pc1.to_numpy(), gaussians, run.manifest.settings.preset)
     table = table.join(stages.set_axis(table.index)).assign(months=scans.months, member=(fold > 0).astype(int))
-    table[["pc1_sd", "pc2_sd"]] = np.std(list(positions.values()), axis=0, ddof=1)
+    table[["pc1_sd", "pc2_sd"]] = np.std(list(positions.values()), axis=0, ddof=1) if len(folds) > 1 else np.nan
     return table.reset_index(drop=True)
