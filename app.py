@@ -1,11 +1,15 @@
 """The dashboard's navigation. Start it with `brainviz` or `streamlit run app.py`."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
 from starlette.middleware import Middleware
 
 from brainviz.ui.frame import is_offered, page_file, show_page, show_unexpected
 from brainviz.ui.guard import Gate, lock_down
 from brainviz.ui.standalone import ROUTES
+from brainviz.ui.warm_up import page_sent, warm_up
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
 PAGES = {
@@ -51,7 +55,15 @@ def main() -> None:
         for section, pages in PAGES.items()
     }
     show_page({section: pages for section, pages in sections.items() if pages})
+    page_sent.set()
+
+
+@asynccontextmanager
+async def start(app: st.App) -> AsyncIterator[None]:
+    lock_down()
+    warm_up()
+    yield
 
 
 # Without st.App, a link that is the server's first request would run its script in pages/ alone.
-app = st.App(main, lifespan=lock_down, routes=ROUTES, middleware=[Middleware(Gate)], on_script_error=show_unexpected)
+app = st.App(main, lifespan=start, routes=ROUTES, middleware=[Middleware(Gate)], on_script_error=show_unexpected)

@@ -1,6 +1,7 @@
 """Starts the dashboard's server: for this machine only, or else with nothing but the bundled runs."""
 
 import errno
+import gc
 import os
 import re
 import socket
@@ -77,6 +78,7 @@ def serve(
         f"--browser.serverPort={port}",
         "--browser.gatherUsageStats=false",
     ]
+    gc.set_threshold(20_000)  # At Python's own 700, collections take much of the time to import.
     from streamlit.web.cli import main  # In this process, so that a signal to the command stops the server.
 
     # Calling main() would turn Ctrl-C, the usual way to stop, into an error.

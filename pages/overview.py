@@ -26,10 +26,8 @@ with speaker:
 
 left, right = st.columns(2, gap="large")
 with left:
-    st.subheader("Progression run", anchor=False)
     progression = run_at_a_glance("progression")
 with right:
-    st.subheader("Manifold run", anchor=False)
     manifold = run_at_a_glance("manifold")
 
 runs = [run for run in (progression, manifold) if run]

@@ -168,7 +168,7 @@ def start(monkeypatch):
 
     def run(address):
         monkeypatch.setattr(st, "get_option", {"server.address": address, "server.allowedHosts": []}.get)
-        asyncio.run(lock_down(None).__aenter__())
+        lock_down()
 
     return run
 

@@ -62,7 +62,7 @@ def picture(atlas_name: str, hemisphere: Hemisphere, face: Face) -> Picture:
     if labels is None:
         raise ValueError(f"The atlas {atlas_name} has no surface.")
     labels = np.split(labels, 2)[hemisphere == "right"]
-    (vertices, triangles), (depth,) = _read(f"infl_{hemisphere}"), _read(f"sulc_{hemisphere}")
+    (vertices, triangles), (depth,) = read_surface(f"infl_{hemisphere}"), read_surface(f"sulc_{hemisphere}")
     side = -1 if (hemisphere == "left") == (face == "lateral") else 1
     points = vertices[:, [1, 2, 0]] * (side, 1, side)  # rightward, upward and toward the viewer
     normals = np.cross(*(points[triangles[:, corner]] - points[triangles[:, 0]] for corner in (1, 2)))
@@ -87,7 +87,7 @@ def picture(atlas_name: str, hemisphere: Hemisphere, face: Face) -> Picture:
     return Picture(region, shade, _centres(region, border))
 
 
-def _read(name: str) -> list[np.ndarray]:
+def read_surface(name: str) -> list[np.ndarray]:
     from nibabel.gifti import GiftiImage
 
     file = distribution("nilearn").locate_file(f"nilearn/datasets/data/fsaverage5/{name}.gii.gz")

@@ -30,7 +30,8 @@ def edge_brains(
     """The ``top`` strongest of `selection.significant_edges` in each panel, with widths on one scale of |t|.
 
     A click on an edge gives its row's index in ``significant`` as ``customdata``. An ``inset`` is a small
-    figure of two views, with no heading or legend. With ``play``, the panels take turns on one large brain.
+    figure of two views, with no heading, and a legend only once saved. With ``play``, the panels take turns on one
+    large brain.
     """
     columns = 1 if play else grid_columns(panels)
     drawn, totals = top_edges(significant, top), significant.groupby(["timesteps", "group"]).size().to_dict()
@@ -53,8 +54,8 @@ def edge_brains(
         play_in_turn(figure, turns, [f"T{panel.timesteps}" for panel in panels], headings)
     else:
         figure.add_traces(_traces(edges, list(zip(members, brains, strict=True)), atlas, large))
-    if not inset:
-        _draw_legend(figure, colours)
+    _draw_legend(figure, colours)
+    figure.layout.legend.visible = not inset
     return figure
 
 

@@ -80,13 +80,13 @@ def glass_grid(
         title,
         xaxis=axis | {"range": (0, columns * pitch - gutter)},
         yaxis=axis | {"range": (bottom, top), "scaleanchor": "x"},
-        annotations=labels + [mark for slot in slots for mark in _side_marks(slot)],
+        annotations=labels,
     )
     silhouettes = np.concatenate([slot.place(outline(slot.drawing).silhouette) for slot in slots])
     folds = np.concatenate([slot.place(outline(slot.drawing).folds) for slot in slots])
     figure.add_trace(strokes(silhouettes, BRAIN_OUTLINE, 1.5).update(fill="toself", fillcolor=BRAIN_FILL))
     figure.add_trace(strokes(folds, BRAIN_FOLDS, 1))
-    return figure, brains
+    return figure.add_trace(_side_marks(slots)), brains
 
 
 def strokes(points: np.ndarray, colour: str, width: float, name: str | None = None) -> go.Scatter:
@@ -114,7 +114,10 @@ def _drawing(view: View) -> Drawing:
     return "top" if view == "top" else "side"
 
 
-def _side_marks(slot: Slot) -> list[dict[str, object]]:
+def _side_marks(slots: Sequence[Slot]) -> go.Scatter:
+    """One trace, which the browser draws much sooner than an annotation for each letter."""
     marks = {"top": [("L", -62, 78), ("R", 62, 78)], "left": [("L", -76, 66)], "right": [("R", 76, 66)], "side": []}
+    placed = [(slot.x + x, slot.y + y, text) for slot in slots for text, x, y in marks[slot.view]]
+    x, y, text = ([mark[part] for mark in placed] for part in range(3))
     font = {"size": 13, "color": MUTED, "weight": 600}
-    return [{"text": text, "x": slot.x + x, "y": slot.y + y, "font": font} for text, x, y in marks[slot.view]]
+    return go.Scatter(x=x, y=y, text=text, mode="text", textfont=font, name="sides", hoverinfo="skip", showlegend=False)

@@ -16,6 +16,8 @@ Drawing = Literal["side", "top"]
 _TO_MNI = {"side": ((0.38, 0.38), (-108, -70)), "top": ((0.36, 0.37), (-71, -107))}
 _CURVE_STEPS = np.linspace(0, 1, 4)[:, None]
 _BREAK = np.full((1, 2), np.nan)
+#: How far a simplified stroke may stray, in millimetres.
+_TOLERANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,23 +35,31 @@ def outline(drawing: Drawing) -> Outline:
         raise ModuleNotFoundError("The glass brains need nilearn's outline files. Install nilearn.")
     file = Path(spec.origin).parent / "plotting" / "glass_brain_files" / f"brain_schematics_{drawing}.json"
     scale, offset = _TO_MNI[drawing]
-    strokes = [_stroke(path["items"]) * scale + offset for path in json.loads(file.read_text())["paths"]]
+    strokes = [_stroke(path["items"], scale) + offset for path in json.loads(file.read_text())["paths"]]
     strokes.sort(key=lambda stroke: np.prod(np.nanmax(stroke, axis=0) - np.nanmin(stroke, axis=0)))
     return Outline(silhouette=strokes[-1], folds=np.concatenate(strokes[:-1]))
 
 
-def _stroke(pieces: list[dict[str, Any]]) -> np.ndarray:
-    """Join the pieces that touch, which keeps the browser's work small."""
-    parts: list[np.ndarray] = []
+def _stroke(pieces: list[dict[str, Any]], scale: tuple[float, float]) -> np.ndarray:
+    """Join the pieces that touch, and drop the points that add nothing, which keeps the browser's work small."""
+    lines: list[list[np.ndarray]] = []
     for piece in pieces:
         points = _bezier(np.array(piece["pts"]))
-        if not parts:
-            parts.append(points)
-        elif np.allclose(parts[-1][-1], points[0], atol=0.5):
-            parts.append(points[1:])
+        if lines and np.abs(lines[-1][-1][-1] - points[0]).max() <= 0.5:
+            lines[-1].append(points[1:])
         else:
-            parts += [_BREAK, points]
-    return np.concatenate([*parts, _BREAK])
+            lines.append([points])
+    return np.concatenate([part for line in lines for part in (_simplified(np.concatenate(line) * scale), _BREAK)])
+
+
+def _simplified(points: np.ndarray) -> np.ndarray:
+    """Douglas and Peucker's algorithm."""
+    spokes = (points - points[0]) @ (1, 1j)
+    chord = spokes[-1]
+    distances = np.abs(spokes - chord * (spokes / chord).real.clip(0, 1) if chord else spokes)
+    if distances[farthest := distances.argmax()] <= _TOLERANCE:
+        return points[[0, -1]]
+    return np.concatenate([_simplified(points[: farthest + 1]), _simplified(points[farthest:])[1:]])
 
 
 def _bezier(controls: np.ndarray) -> np.ndarray:

@@ -71,6 +71,13 @@ def region_maps(title: str, maps: Mapping[str, pd.DataFrame], atlas: Atlas, scal
     return figure.update_layout(coloraxis=colours, margin_b=54, hoverdistance=30)
 
 
+def prepare_pictures(atlas: Atlas) -> None:
+    """Do now what would hold up an atlas's first `region_maps`."""
+    if vertex_regions(atlas.name) is not None:
+        for view in _ROW[0]:
+            picture(atlas.name, *view)
+
+
 def _on_glass(
     title: str, tables: Mapping[str, pd.DataFrame], atlas: Atlas, scale: Scale
 ) -> tuple[go.Figure, pd.DataFrame, dict[str, object]]:

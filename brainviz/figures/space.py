@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from brainviz.atlas import Atlas
 from brainviz.atlas.surface import vertex_regions
-from brainviz.figures.cortex import Hemisphere, _read
+from brainviz.figures.cortex import Hemisphere, read_surface
 from brainviz.figures.glass import region_hover
 from brainviz.figures.theme import BLUE, FAINT, IMPORTANCE_SCALE, INK, VERMILION, WASH, colour_bar, new_figure, plain
 
@@ -83,7 +83,7 @@ def _scene(atlas: Atlas, hemispheres: tuple[Hemisphere, ...]) -> dict[str, objec
 
 @cache
 def _pial(hemisphere: Hemisphere) -> tuple[np.ndarray, np.ndarray]:
-    vertices, triangles = _read(f"pial_{hemisphere}")
+    vertices, triangles = read_surface(f"pial_{hemisphere}")
     return vertices.astype(np.float32), triangles.astype(np.uint16)
 
 

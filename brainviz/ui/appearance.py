@@ -24,7 +24,7 @@ def dress_page() -> None:
 
 @cache
 def _style() -> str:
-    return f"<style>{(ASSETS / 'style.css').read_text(encoding='utf-8')}{_dark_figures()}</style>"
+    return f"<style>{(ASSETS / 'style.css').read_text(encoding='utf-8')}{dark_figures()}</style>"
 
 
 @cache
@@ -32,7 +32,7 @@ def _script() -> str:
     return f"<script>{(ASSETS / 'page.js').read_text(encoding='utf-8')}({json.dumps(TERMS)})</script>"
 
 
-def _dark_figures() -> str:
+def dark_figures() -> str:
     """Plotly writes each colour into a style attribute, with its opacity apart. White text stays white."""
     rules = []
     for light, dark in (ON_DARK | {"#ffffff": DARK_PAPER}).items():

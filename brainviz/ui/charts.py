@@ -64,7 +64,7 @@ def chart(figure: go.Figure, run: Run | Source, name: str, height: str, clickabl
             selection_mode="points",
             alt=unescape(figure.layout.title.text or name),
         )
-        _save_buttons(_file_name(run, name))
+        _save_buttons(file_stem(run, name))
     return st.session_state.pop(f"clicked-{name}", None)
 
 
@@ -78,7 +78,7 @@ def download(table: pd.DataFrame, run: Run | Source, name: str, label: str = "Do
     st.download_button(
         label,
         lambda: table_to_text(table),
-        file_name=f"{_file_name(run, name)}.tsv",
+        file_name=f"{file_stem(run, name)}.tsv",
         mime="text/tab-separated-values",
         key=f"download-{name}",
         on_click="ignore",
@@ -124,6 +124,6 @@ def _source(run: Run | Source) -> Source:
     return run if isinstance(run, Source) else Source(run.path.name, run.manifest.simulated)
 
 
-def _file_name(run: Run | Source, name: str) -> str:
+def file_stem(run: Run | Source, name: str) -> str:
     source = _source(run)
     return f"{source.name}-{name}{'-simulated' if source.simulated else ''}"

@@ -1,8 +1,6 @@
-"""What keeps the server private, however it was started. app.py hands `lock_down` and `Gate` to Streamlit."""
+"""What keeps the server private, however it was started. app.py has Streamlit run `lock_down` and `Gate`."""
 
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
@@ -22,15 +20,13 @@ _POLICY = (
 _HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "same-origin", "X-DNS-Prefetch-Control": "off"}
 
 
-@asynccontextmanager
-async def lock_down(app: object) -> AsyncIterator[None]:
-    """Runs before the server answers its first request."""
+def lock_down() -> None:
+    """Call before the server answers its first request."""
     # To judge a foreign WebSocket, Streamlit would ask a public service and a DNS server for this machine's address.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     # Starlette would move an upload of over 1 MB to a temporary file. Zero is no limit; Streamlit has its own.
     MultiPartParser.spool_max_size = 0
     note_address(st.get_option("server.address"))
-    yield
 
 
 class Gate:

@@ -13,6 +13,7 @@ from brainviz.runs.run import Run
 from brainviz.runs.settings import RunKind
 from brainviz.ui import findings
 from brainviz.ui.biomarkers import panels_of
+from brainviz.ui.book_button import book_button
 from brainviz.ui.charts import chart, download, number, rest_of_screen, show_table
 from brainviz.ui.controls import DEFAULT_FDR, DEFAULT_TOP_EDGES
 from brainviz.ui.frame import go_to_run, link
@@ -41,12 +42,16 @@ def ways_to_named_runs() -> None:
 
 def run_at_a_glance(kind: RunKind) -> Run | None:
     """The picker, the run's leading figure and its held-out AUC. A run that cannot be opened shows why."""
+    with (heading := st.container(horizontal=True, vertical_alignment="center", wrap=False, key=f"heading-{kind}")):
+        st.subheader(f"{kind.capitalize()} run", anchor=False)
     folder = pick_run(kind)
     try:
         run = load_run(folder, kind)
     except RunError as error:
         problem(str(error))
         return None
+    with heading:
+        book_button(run, look="tertiary")
     classes = run.manifest.classes
     if kind == "progression":
         first = panels_of(run)[:1]

@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from brainviz.figures import theme
-from brainviz.ui.appearance import ASSETS, _dark_figures
+from brainviz.ui.appearance import ASSETS, dark_figures
 
 _PLOTLY = f"plotly-{version('plotly')}.js"
 _FONT = "source-sans.woff2"
@@ -57,7 +57,7 @@ def _theme() -> str:
     dark = "".join(f"--{name}: {theme.ON_DARK[colour]};" for name, colour in _COLOURS.items())
     return (
         f":root {{ --font: {theme.FONT}; --paper: white; {light} }}"
-        f'[data-theme="dark"] {{ --paper: {theme.DARK_PAPER}; {dark} }}{_dark_figures()}'
+        f'[data-theme="dark"] {{ --paper: {theme.DARK_PAPER}; {dark} }}{dark_figures()}'
     )
 
 

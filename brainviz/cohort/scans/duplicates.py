@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 _PROJECTIONS = 16
 #: Two scans are one when their connectivity differs by less than this share of its spread. Rounding r to two decimals
@@ -37,13 +37,13 @@ def twins(fingerprints: Sequence[np.ndarray]) -> dict[int, int]:
     """For each scan that is there more than once, the position of another copy."""
     if len(fingerprints) < 2:
         return {}
-    distances, nearest = KDTree(fingerprints).query(fingerprints, k=2, distance_upper_bound=1)
+    distances, nearest = scipy.spatial.KDTree(fingerprints).query(fingerprints, k=2, distance_upper_bound=1)
     return {int(at): int(nearest[at][int(nearest[at, 0] == at)]) for at in np.flatnonzero(distances[:, 1] < 1)}
 
 
 def count_known(fingerprints: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> int:
     """How many of the scans are among the ``known`` ones."""
-    return int((KDTree(known).query(fingerprints, distance_upper_bound=1)[0] < 1).sum())
+    return int((scipy.spatial.KDTree(known).query(fingerprints, distance_upper_bound=1)[0] < 1).sum())
 
 
 @cache

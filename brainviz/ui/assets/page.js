@@ -42,6 +42,7 @@
   const save = ({format, name}, plot) => {
     const layout = JSON.parse(JSON.stringify(plot.layout));
     layout.font = {...layout.font, family: "Arial, Helvetica, sans-serif"};
+    layout.legend = {...layout.legend, visible: true};
     layout.updatemenus = layout.sliders = [];
     const width = Math.round(Math.max(1.15 * plot.clientWidth, 640)), height = Math.round(1.1 * plot.clientHeight);
     Plotly.downloadImage({data: plot.data, layout}, {format, filename: name, width, height, scale: format === "png" ? 3 : 1});
