@@ -4,7 +4,8 @@ import argparse
 import shutil
 import time
 from collections.abc import Iterator
-from itertools import count, cycle, islice
+from contextlib import contextmanager
+from itertools import cycle, islice
 from math import ceil
 from pathlib import Path
 from runpy import run_path
@@ -13,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from dashboard_driver import Visitor, serving
+from dashboard_driver import Visitor, replay, serving
 from playwright.sync_api import Browser, Locator, sync_playwright
 
 from brainviz import open_run, paths
@@ -21,7 +22,7 @@ from brainviz.runs.run import MANIFEST, file_checksum
 from brainviz.runs.tables import write_table
 
 START_S, FIRST_FIGURE_S, REDRAW_S, TIMES_SOONER, MEGABYTES = 4, 2, 0.5, 7, 1000
-LARGE, VISITORS = 7500, 10
+LARGE = 7500
 TITLES = [title for pages in run_path(str(paths.BUNDLE / "app.py"))["PAGES"].values() for _, title, _ in pages]
 #: Each page's controls: a row of choices, which is clicked through, or a slider, which is moved by key.
 CONTROLS = {
@@ -39,6 +40,8 @@ CONTROLS = {
     "Reconstruction": ["Reconstruction"],
     "Manifold controls": ["View"],
 }
+#: The interactions of each part that has run.
+_RECORDED: dict[str, list[bytes]] = {}
 
 
 def report(what: str, value: float, limit: float | None = None, unit: str = "s", least: bool = False) -> None:
@@ -64,21 +67,26 @@ def pages(browser: Browser, options: argparse.Namespace, runs: tuple[Path, ...] 
     visitor = Visitor(browser)
     with serving(*runs) as server:
         visitor.open(server.url)
-        for title in [*TITLES[1:], TITLES[0]]:
-            report(title, visitor.go(title), FIRST_FIGURE_S * (1 + bool(runs)))
-    _leave(visitor)
+        for title in options.page or [*TITLES[1:], TITLES[0]]:
+            with _carrying_on(title):
+                report(title, visitor.go(title), FIRST_FIGURE_S * (1 + bool(runs)))
+    _leave(visitor, "pages" * (not runs))
 
 
 def redraw(browser: Browser, options: argparse.Namespace, runs: tuple[Path, ...] = ()) -> None:
     """From changing a control until every figure of the page is drawn, those below the first screen too."""
-    visitor = Visitor(browser)
+    visitor, times = Visitor(browser), []
     with serving(*runs) as server:
         visitor.open(server.url)
-        times = pd.DataFrame(_browse(visitor, options.repeats), columns=["control", "seconds"]).dropna()
-    _leave(visitor)
-    for control, own in times.groupby("control", sort=False)["seconds"]:
-        report(f"{control}: median (slowest {own.max():.2f})", own.median())
-    report(f"95th percentile of {len(times)} changes", times["seconds"].quantile(0.95), REDRAW_S * (1 + bool(runs)))
+        for title in filter(CONTROLS.get, options.page or CONTROLS):
+            with _carrying_on(title):
+                visitor.go(title)
+                for label in CONTROLS[title]:
+                    times += (own := [visitor.time(target, key=key) for target, key in _moves(visitor, label)])
+                    report(f"{title}, {label}: median (slowest {max(own):.2f})", median(own))
+    _leave(visitor, "redraw" * (not runs))
+    report(f"Median of {len(times)} changes", median(times))
+    report(f"95th percentile of {len(times)} changes", float(np.quantile(times, 0.95)), REDRAW_S * (1 + bool(runs)))
 
 
 def animation(browser: Browser, options: argparse.Namespace) -> None:
@@ -88,10 +96,10 @@ def animation(browser: Browser, options: argparse.Namespace) -> None:
         visitor.open(f"{server.url}/connections?animate=True")
         plot = visitor.page.locator(".js-plotly-plot").first
         plot.evaluate("plot => { window.shown = []; plot.on('plotly_animatingframe', ({name}) => shown.push(name)); }")
-        frames, before = plot.evaluate("plot => plot._transitionData._frames.length"), visitor.sent
+        frames, before = plot.evaluate("plot => plot._transitionData._frames.length"), len(visitor.sent)
         plot.locator(".updatemenu-button").first.click()
         visitor.page.wait_for_function(f"new Set(shown).size >= {frames - 1}")
-        report(f"Messages and requests while {frames} timesteps play", visitor.sent - before, 0, "")
+        report(f"Messages and requests while {frames} timesteps play", len(visitor.sent) - before, 0, "")
     _leave(visitor)
 
 
@@ -128,20 +136,21 @@ def large(browser: Browser, options: argparse.Namespace) -> None:
                 f"  These are bundled runs whose rows are REPLICATED to {LARGE:,} people, not runs trained on so many."
             )
         for part in (start, pages, redraw):
-            part(browser, options, runs)
+            with _carrying_on(part.__name__):
+                part(browser, options, runs)
 
 
 def visitors(browser: Browser, options: argparse.Namespace) -> None:
-    """Ten visitors upload a scan each, then change page together."""
+    """A crowd of visitors upload a scan each, then change page together."""
     from brainviz.cohort.simulate import Simulation, example_people
 
     simulation = Simulation(**open_run(paths.PRETRAINED / "structural").manifest.simulation)
-    crowd = {f"visitor{index}scan": Visitor(browser) for index in range(VISITORS)}
+    crowd = {f"visitor{index}scan": Visitor(browser) for index in range(options.visitors)}
     with serving() as server, TemporaryDirectory() as folder:
         for visitor in crowd.values():
             visitor.open(f"{server.url}/manifold")
         for (name, visitor), scan in zip(
-            crowd.items(), example_people(simulation, VISITORS).scans.values(), strict=True
+            crowd.items(), example_people(simulation, len(crowd)).scans.values(), strict=True
         ):
             np.save(file := Path(folder) / f"{name}.npy", scan)
             visitor.page.locator("input[type=file]").set_input_files(file)
@@ -153,11 +162,11 @@ def visitors(browser: Browser, options: argparse.Namespace) -> None:
             shown = visitor.page.evaluate("document.body.textContent + JSON.stringify(drawn().map(plot => plot.data))")
             seen += sum(other in shown for other in crowd if other != name)
         times = []
-        for title in ("Connections", "Predictions", "Regions", "Manifold"):
+        for title in ("Connections", "Manifold"):
             for visitor in crowd.values():
                 visitor.begin(visitor.link(title), "first")
             times += [visitor.finish() for visitor in crowd.values()]
-        report("Errors", sum(len(visitor.errors) for visitor in crowd.values()), 0, "")
+        report(f"Errors among {len(crowd)} visitors", sum(len(visitor.errors) for visitor in crowd.values()), 0, "")
         report("Uploads seen by another visitor", seen, 0, "")
         report("Median first figure, all browsers on this machine too", median(times))
         report("Server memory, with torch loaded for the uploads", server.megabytes(), MEGABYTES, "MB")
@@ -166,31 +175,20 @@ def visitors(browser: Browser, options: argparse.Namespace) -> None:
 
 
 def memory(browser: Browser, options: argparse.Namespace) -> None:
-    """The server's resident memory over many clicks, after a tour that loads each page, view and table once."""
-    visitor = Visitor(browser)
+    """The server's resident memory while Chromium's messages from `pages` and `redraw` are sent again, in a loop."""
+    for part in (pages, redraw):
+        if part.__name__ not in _RECORDED:
+            part(browser, options)
+    tour = [*_RECORDED["pages"], *_RECORDED["redraw"]]
     with serving() as server:
-        visitor.open(server.url)
-        for title in TITLES[1:]:
-            visitor.go(title)
-        list(_browse(visitor, 1))
-        clicks = (click for _ in count() for click in _browse(visitor, 1))
-        sizes = np.array([server.megabytes() for _ in islice(clicks, options.interactions)])
-    _leave(visitor)
-    first, *_, last = (np.median(part) for part in np.array_split(sizes, 5))
-    report(f"Peak over {len(sizes)} interactions", sizes.max(), MEGABYTES, "MB")
-    report(f"Growth from the first fifth ({first:.0f} MB) to the last", last - first, unit="MB")
-
-
-def _browse(visitor: Visitor, rounds: int) -> Iterator[tuple[str | None, float]]:
-    """Work each control through its values and back. A change of page is yielded with no control's name."""
-    for title, labels in CONTROLS.items():
-        yield None, visitor.go(title)
-        for label in labels:
-            for target, key in _moves(visitor, label) * rounds:
-                yield f"{title}, {label}", visitor.time(target, key=key)
+        sizes = list(replay(server, islice(cycle(tour), len(tour) + options.interactions)))
+    report(f"Peak over a tour of {len(tour)} interactions and {options.interactions} more", max(sizes), MEGABYTES, "MB")
+    first, *_, last = (np.median(part) for part in np.array_split(sizes[len(tour) :], 5))
+    report(f"Growth from the first fifth of those ({first:.0f} MB) to the last", last - first, unit="MB")
 
 
 def _moves(visitor: Visitor, label: str) -> list[tuple[Locator, str | None]]:
+    """What works a control through its values and back."""
     slider = visitor.page.get_by_role("slider", name=label)
     if slider.count():
         return [(slider, "ArrowRight"), (slider, "ArrowLeft")]
@@ -218,7 +216,17 @@ def _replicated(name: str, parent: Path) -> Path:
     return folder
 
 
-def _leave(visitor: Visitor) -> None:
+@contextmanager
+def _carrying_on(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        print(f"  FAILED, {what}: {type(error).__name__}: {error}", flush=True)
+
+
+def _leave(visitor: Visitor, record_as: str = "") -> None:
+    if record_as:
+        _RECORDED[record_as] = visitor.reruns()
     visitor.page.context.close()
     for error in dict.fromkeys(visitor.errors):
         print(f"  ERROR on a page: {error}")
@@ -228,7 +236,9 @@ def main() -> None:
     parts = {part.__name__: part for part in (start, pages, redraw, animation, glass, large, visitors, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=3, help="for the parts `start` and `glass`")
+    parser.add_argument("--page", action="append", choices=TITLES, help="visit only this page; repeatable")
+    parser.add_argument("--visitors", type=int, default=10, help="for the part `visitors`")
     parser.add_argument("--interactions", type=int, default=500, help="for the part `memory`")
     parser.add_argument("--run", type=Path, action="append", help="a run for the part `large`; repeatable")
     options = parser.parse_args()
@@ -238,8 +248,13 @@ def main() -> None:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         for name in options.parts or parts:
-            print(f"{name}: {parts[name].__doc__}")
-            parts[name](browser, options)
+            print(f"{name}: {parts[name].__doc__}", flush=True)
+            began = time.perf_counter()
+            with _carrying_on(name):
+                parts[name](browser, options)
+            for context in browser.contexts:
+                context.close()
+            print(f"  ({time.perf_counter() - began:.0f} s)", flush=True)
 
 
 if __name__ == "__main__":

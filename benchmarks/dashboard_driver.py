@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,9 @@ from tempfile import TemporaryDirectory
 
 import psutil
 from playwright.sync_api import Browser, Locator, Page
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
 
 from brainviz.paths import WORKSPACE_VARIABLE
 
@@ -19,6 +22,8 @@ _WATCH = """
 window.drawn = () => [...document.querySelectorAll('.js-plotly-plot .cartesianlayer, .js-plotly-plot .gl-container')]
     .map(layer => layer.closest('.js-plotly-plot')).filter(plot => plot.querySelector('.gtitle'));
 window.idle = () => document.querySelector('[data-test-script-state=notRunning]')
+    && (!document.querySelector('.st-key-talk')
+        || document.querySelector('.st-key-talk iframe')?.contentDocument?.querySelector('.current .gtitle'))
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
     && [...document.querySelectorAll('.stPlotlyChart')].every(chart => chart.querySelector('.gtitle'));
 window.watch = goal => {
@@ -86,7 +91,7 @@ def serving(*runs: Path, script: Path | None = None) -> Iterator[Server]:
                 time.sleep(0.02)
             yield Server(f"http://127.0.0.1:{port}", process, started)
         finally:
-            process.terminate()
+            process.kill()
             process.wait()
         if "Traceback" in (text := Path(log.name).read_text()):
             raise RuntimeError(text)
@@ -100,10 +105,11 @@ class Visitor:
         self.page.set_default_timeout(60_000)
         self.page.add_init_script(_WATCH)
         self.errors: list[str] = []
-        self.sent = 0
+        #: The address of each request, and the bytes of each message.
+        self.sent: list[str | bytes] = []
         self.page.on("pageerror", lambda error: self.errors.append(error.message))
-        self.page.on("request", self._count)
-        self.page.on("websocket", lambda websocket: websocket.on("framesent", self._count))
+        self.page.on("request", lambda request: self.sent.append(request.url))
+        self.page.on("websocket", lambda websocket: websocket.on("framesent", lambda frame: self.sent.append(frame)))
 
     def open(self, url: str) -> None:
         self.page.goto(url)
@@ -138,8 +144,21 @@ class Visitor:
         """The seconds to a page's first figure, or to its end if it has none."""
         return self.time(self.link(title), "first")
 
-    def _count(self, _: object) -> None:
-        self.sent += 1
+    def reruns(self) -> list[bytes]:
+        """The message that each interaction so far sent to the server."""
+        frames = [sent for sent in self.sent if isinstance(sent, bytes)]
+        return [frame for frame in frames if BackMsg.FromString(frame).HasField("rerun_script")]
+
+
+def replay(server: Server, reruns: Iterable[bytes]) -> Iterator[float]:
+    """Send `Visitor.reruns` as one visitor, and yield the server's megabytes after it has answered each."""
+    with connect(f"{server.url.replace('http', 'ws')}/_stcore/stream", proxy=None, max_size=None) as websocket:
+        for rerun in reruns:
+            websocket.send(rerun)
+            while not (answer := ForwardMsg.FromString(websocket.recv(60, decode=False))).HasField("script_finished"):
+                if "bv-callout bv-problem" in (html := answer.delta.new_element.html.body):
+                    raise RuntimeError(html)
+            yield server.megabytes()
 
 
 def _listening(port: int) -> bool:
