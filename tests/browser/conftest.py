@@ -1,6 +1,7 @@
 """A real server on loopback and a real Chromium. Every test also fails on an error or a request to anywhere else."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -70,17 +71,19 @@ class Dashboard:
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, **variables):
     """``streamlit run app.py`` from another folder, with a workspace there. Nothing has asked it for a page yet."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
     log = folder / "server.log"
+    # One worker for a training, since each further one would import torch again.
+    variables |= {"BRAINVIZ_WORKSPACE": str(folder / "workspace"), "BRAINVIZ_RUNS": "", "LOKY_MAX_CPU_COUNT": "1"}
     with log.open("wb") as output:
         server = subprocess.Popen(
             [sys.executable, "-m", "streamlit", "run", str(paths.BUNDLE / "app.py"), *flags],
             cwd=folder,
-            env=os.environ | {"BRAINVIZ_WORKSPACE": str(folder / "workspace"), "BRAINVIZ_RUNS": ""},
+            env=os.environ | variables,
             stdout=output,
             stderr=output,
         )
@@ -101,26 +104,36 @@ def _listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
+@pytest.fixture(scope="session")
+def chromium():
+    if (found := shutil.which("chromium")) is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
+    return found
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Not for the session, as Playwright's event loop would be in the way of other tests' own."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
-@pytest.fixture(scope="module")
-def url(browser, tmp_path_factory):
-    """Each test module has a fresh server."""
+@pytest.fixture(scope="session")
+def url(chromium, tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as address:
         yield address
 
 
+def is_elsewhere(address):
+    return not address.startswith(("data:", "blob:")) and urlsplit(address).hostname != "127.0.0.1"
+
+
 @pytest.fixture
 def dashboard(browser, url):
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    """The server's policy is off, as it would hide a stray request. Any such is stopped, and fails the test."""
+    context = browser.new_context(viewport={"width": 1280, "height": 720}, bypass_csp=True)
     context.set_default_timeout(PATIENCE_MS)
+    context.route(re.compile(r"^(?!data:|blob:|http://127\.0\.0\.1[:/])"), lambda route: route.abort())
     page = context.new_page()
     requests, errors = [], []
     context.on("request", lambda request: requests.append(request.url))
@@ -129,6 +142,4 @@ def dashboard(browser, url):
     yield Dashboard(page, url)
     context.close()
     assert errors == []
-    assert {urlsplit(address).hostname for address in requests if not address.startswith(("data:", "blob:"))} == {
-        "127.0.0.1"
-    }
+    assert requests and list(filter(is_elsewhere, requests)) == []

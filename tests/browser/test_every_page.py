@@ -1,12 +1,15 @@
 import time
+from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from app import PAGES
 from brainviz.ui.frame import LOCAL_PAGES
+from tests.test_guard import sent_for
 
 HOME, *OTHERS = [(name, title) for section in PAGES.values() for name, title, _ in section]
+#: A laptop, a tablet and a projector.
+SCREENS = [(1280, 720), (820, 1180), (1920, 1080)]
 #: What sticks out of the page, and each of a figure's texts that is cut off or lies on another.
 FAULTS = r"""() => {
     const faults = [], main = document.querySelector("[data-testid=stMain]");
@@ -14,6 +17,8 @@ FAULTS = r"""() => {
     const slanted = text => /rotate\((?!-?(0|90),)/.test(text.getAttribute("transform") ?? "");
     for (const plot of document.querySelectorAll(".js-plotly-plot")) {
         const frame = plot.querySelector(".main-svg").getBoundingClientRect();
+        const room = plot.closest("[class*=st-key-chart-]").getBoundingClientRect().width;
+        if (frame.width && Math.abs(frame.width - room) > 24) faults.push("a figure does not fit its box");
         const texts = [...plot.querySelectorAll(".infolayer text, .cartesianlayer [class$=tick] text")]
             .filter(text => text.textContent.trim() && !slanted(text))
             .map(text => [text.textContent, text.getBoundingClientRect()]).filter(([, box]) => box.width);
@@ -42,23 +47,23 @@ def check_page(dashboard, name, title):
         expect(figures.first).to_be_in_viewport()
         for figure in figures.all():
             expect(figure).to_contain_text("Simulated data")
-    deadline = time.monotonic() + 5  # for a figure to follow its box, as the navigation folds away
-    while (faults := page.evaluate(FAULTS)) and time.monotonic() < deadline:
-        page.wait_for_timeout(250)
-    assert faults == [], title
+    # Each page ends on the screen that the next one begins on, which saves drawing it again.
+    for width, height in sorted(SCREENS, key=lambda screen: screen[0] != page.viewport_size["width"]):
+        page.set_viewport_size({"width": width, "height": height})
+        deadline = time.monotonic() + 15  # for a figure to follow its box
+        while (faults := page.evaluate(FAULTS)) and time.monotonic() < deadline:
+            page.wait_for_timeout(150)
+        assert faults == [], (title, width)
 
 
-def test_every_page_by_a_cold_link(dashboard):
-    """The first of these is the server's first request."""
-    for name, title in [*OTHERS, HOME]:
-        dashboard.open("" if name == HOME[0] else name)
-        check_page(dashboard, name, title)
-
-
-@pytest.mark.parametrize("size", [(1920, 1080), (820, 1180)], ids=["projector", "tablet"])
-def test_every_page_by_navigation(dashboard, size):
-    dashboard.page.set_viewport_size({"width": size[0], "height": size[1]})
+def test_every_page_on_every_screen(dashboard):
     dashboard.open()
     for name, title in [*OTHERS, HOME]:
         dashboard.go(title)
         check_page(dashboard, name, title)
+
+
+def test_a_visit_may_begin_at_any_page(url):
+    for name, title in OTHERS:
+        sent = sent_for(urlsplit(url).port, name)
+        assert f"{title} · brainviz".encode() in sent and b"bv-callout bv-problem" not in sent, title

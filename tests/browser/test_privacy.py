@@ -57,14 +57,15 @@ def test_an_upload_is_seen_by_its_visitor_alone_and_is_not_saved(dashboard, tmp_
     assert list(tmp_path_factory.getbasetemp().glob("server*/workspace/**/*private*")) == []
 
 
-def test_the_browser_itself_confines_a_page_to_its_origin(dashboard):
+def test_the_policy_lets_the_figures_be_drawn_and_confines_a_page_to_its_origin(browser, url):
     """Another port of this machine is another origin. The policy stops the request before it is sent."""
-    dashboard.page.route("http://127.0.0.1:9/**", lambda route: route.abort())
-    dashboard.page.goto(f"{dashboard.url}/_stcore/health")
-    directive = dashboard.page.evaluate(
-        """() => new Promise(resolve => {
-            document.addEventListener('securitypolicyviolation', event => resolve(event.effectiveDirective));
-            fetch('http://127.0.0.1:9/x').catch(() => setTimeout(resolve, 2000));
-        })"""
-    )
-    assert directive == "connect-src"
+    with browser.new_context() as context:
+        context.route("http://127.0.0.1:9/**", lambda route: route.abort())
+        context.add_init_script(
+            "addEventListener('securitypolicyviolation', event => (top.refused ??= []).push(event.effectiveDirective))"
+        )
+        page = context.new_page()
+        page.goto(f"{url}/present")
+        page.frame_locator("iframe").locator("main[data-ready]").wait_for(timeout=90_000)
+        page.evaluate("fetch('http://127.0.0.1:9/x').catch(() => {})")
+        assert page.wait_for_function("window.refused").json_value() == ["connect-src"]
