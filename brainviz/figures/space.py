@@ -70,9 +70,9 @@ def _scene(atlas: Atlas, hemispheres: tuple[Hemisphere, ...]) -> dict[str, objec
         for axis, middle in zip("xyz", centre, strict=True)
     }
     style = {"font": {"size": 17, "weight": 700, "color": INK}, "bgcolor": WASH, "borderpad": 3}
-    # Before the frontal poles, where from no side does a mark lie over the other hemisphere.
+    # Above and before the frontal poles, where the far mark clears the near hemisphere.
     marks = [
-        {"text": side[0].upper(), "x": 42 * _SIGNS[side], "y": 84, "z": 34, "showarrow": False, **style}
+        {"text": side[0].upper(), "x": 42 * _SIGNS[side], "y": 74, "z": 60, "showarrow": False, **style}
         for side in hemispheres
     ]
     # One hemisphere opens on its medial face, which the pair hides.

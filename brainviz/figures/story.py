@@ -118,9 +118,10 @@ def region_ranks(title: str, regions: pd.DataFrame, atlas: Atlas, named: pd.Seri
     """One panel's rows of regions.tsv on the brain, beside its first few by name.
 
     ``named`` holds every region that is among those at any moment. Each waits below the list for its turn.
+    Dots glide from one moment to the next, so every moment needs its rows in the same order.
     """
     figure, (slots,) = glass_grid(title, [""], TWO_VIEWS, 1)
-    rows = atlas.regions.merge(regions[["region", "importance", "rank"]], on="region")
+    rows = regions[["region", "importance", "rank"]].merge(atlas.regions, on="region")
     dots, listed = in_slots(rows, slots), rows[rows["region"].isin(named)]
     line = {"color": translucent(MUTED, 0.6), "width": 0.7}
     marker = {"coloraxis": "coloraxis", "opacity": 1, "line": line}

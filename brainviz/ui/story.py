@@ -85,13 +85,15 @@ def one_person(run: Run) -> Slide:
         f"One person's {last['months'] / 12:.0f}-year risk: {risk}, against {usual} in the cohort",
         f"Held out, from {_scans(scan)}, with a 95% interval of {low} to {high}. They were chosen by score alone, at "
         f"the cohort's {_HIGH_SCORE}th centile, and {outcome}.",
-        [Frame(risk_over_years(person, scan))],
+        [Frame(story.legend_beside(risk_over_years(person, scan)))],
     )
 
 
 def regions(run: Run) -> Slide:
     panels, table = _analysed(run), run.table("regions")
     table = pd.concat(panel.rows(table) for panel in panels)
+    usual = table.groupby("region")["importance"].transform("mean")
+    table = table.assign(usual=usual).sort_values(["usual", "region"])  # The large dots go on top.
     named = table.loc[table["rank"] <= story.NAMED_REGIONS, "region"]
     leader = table.groupby("name")["importance"].mean().idxmax()
     kept = (named.value_counts() == len(panels)).sum()
@@ -118,7 +120,7 @@ def connections(run: Run) -> Slide:
     span = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(counts), max(counts))))
     drawn = top_edges(edges, DEFAULT_TOP_EDGES)
     ends = pd.concat([drawn["network_a"], drawn["network_b"]]).replace("", None).value_counts()
-    network = f" The network with the most of their ends: {network_name(str(ends.idxmax()))}." if len(ends) else ""
+    network = f" The {network_name(str(ends.idxmax()))} network has the most of their ends." if len(ends) else ""
     frames = [Frame(_edge_figure(run, panel.rows(edges), [panel]), _scans(panel.timesteps)) for panel in panels]
     return Slide(
         f"{span} connection{' differs' if span == '1' else 's differ'} between {classes[1]} and {classes[0]}",

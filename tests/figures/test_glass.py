@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import Delaunay
 
 from brainviz.atlas import ATLASES, load_atlas
-from brainviz.figures.glass import Slot
+from brainviz.figures.glass import THREE_VIEWS, Slot, glass_grid
 from brainviz.figures.outlines import outline
 
 
@@ -32,3 +32,10 @@ def test_left_is_on_the_left_and_each_hemisphere_faces_outward(atlas):
     back, front = 0, 2
     assert top[front, 1] > top[back, 1]
     assert left[front, 0] < left[back, 0] and right[front + 3, 0] > right[back + 3, 0]
+
+
+def test_the_letters_say_which_side_is_which():
+    figure, ((left, top, right),) = glass_grid("", [""], THREE_VIEWS, 1)
+    (marks,) = figure.select_traces({"name": "sides"})
+    assert marks.text == ("L", "L", "R", "R")
+    assert marks.x[0] < left.x < marks.x[1] < top.x < marks.x[2] < right.x < marks.x[3]

@@ -29,6 +29,8 @@
   const drawOnce = plotly => {
     const react = plotly.react;
     plotly.react = async (plot, figure) => {
+      // Plotly would give WebGL four pixels for each one, whatever the screen. style.css enlarges figures on a large one.
+      figure = {...figure, config: {...figure.config, plotGlPixelRatio: Math.min(2, devicePixelRatio * (innerWidth >= 1700 ? 2 : 1))}};
       if (figure.layout.width || !plot.closest(".stPlotlyChart")) return react(plot, figure);
       await react(plot, {...figure, data: [], layout: {xaxis: {visible: false}, yaxis: {visible: false}}});
       return Object.assign(plot, {data: figure.data, layout: figure.layout});
