@@ -5,7 +5,6 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 import brainviz
@@ -17,13 +16,6 @@ VISITS = pd.DataFrame(
     [(f"ward{number:02}", *visit) for number, end in enumerate(ENDS) for visit in ((0, "CN"), end)],
     columns=["Subject ID", "Months", "Dx"],
 )
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _one_worker():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("LOKY_MAX_CPU_COUNT", "1")  # each further worker would import torch again
-        yield
 
 
 def study():
