@@ -16,8 +16,8 @@ from brainviz.runs.settings import Preset
 
 #: The share of pairs that a graph keeps at most. Presence alone would make probabilistic matrices all the same.
 MOST_DENSITY = {"default": 0.4, "paper": 1.0}
-#: Small batches stay in the processor's cache.
-CHUNK = 8
+#: Graphs at a time. Fewer cost more in calls, and more fall out of the processor's cache.
+CHUNK = 24
 #: How many components a run reports the variance of.
 COMPONENTS = 10
 #: The spread of the network's embedding beside that of the score, which is 1. It keeps PC1 along the score.
