@@ -45,7 +45,7 @@ def timed(label, train, cohort, **options):
     done, peaks = threading.Event(), [0.0]
 
     def watch():
-        while not done.wait(2):
+        while not done.wait(1):
             peaks.append(memory())
 
     threading.Thread(target=watch, daemon=True).start()

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 _LIMIT = 6.0
+#: Fitting copies its input several times over, so it takes this many pairs at a time.
+_PAIRS_AT_ONCE = 512
 
 
 class Standardise(nn.Module):
@@ -22,8 +24,10 @@ class Standardise(nn.Module):
         self.register_buffer("deviation", torch.ones(pairs))
 
     def fit(self, x: Tensor) -> None:
-        self.mean = x.nanmean(0).nan_to_num()
-        deviation = (x - self.mean).square_().nanmean(0).sqrt()
+        parts = x.split(_PAIRS_AT_ONCE, dim=1)
+        means = [part.nanmean(0).nan_to_num() for part in parts]
+        variances = [(part - mean).square_().nanmean(0) for part, mean in zip(parts, means, strict=True)]
+        self.mean, deviation = torch.cat(means), torch.cat(variances).sqrt()
         self.deviation = torch.where(deviation > 1e-5, deviation, 0)
 
     def forward(self, x: Tensor) -> Tensor:

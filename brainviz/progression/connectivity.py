@@ -44,11 +44,16 @@ class Scans:
 
 def describe_scans(table: pd.DataFrame, series: Iterable[np.ndarray], on_grid: Sequence[np.ndarray] = ()) -> Scans:
     """The scans in ``table``, from each one's (frames, regions) series and, for the paper, its signal on one grid."""
-    correlations, shrinkage = zip(*(_correlate(*_standardise(one)) for one in series), strict=True)
+    correlations, shrinkage = np.empty((0, 0), dtype=np.float32), np.empty(len(table), dtype=np.float32)
+    for row, one in zip(range(len(table)), series, strict=True):
+        pairs, shrinkage[row] = _correlate(*_standardise(one))
+        if not row:
+            correlations = np.empty((len(table), len(pairs)), dtype=np.float32)
+        correlations[row] = pairs
     signal = np.empty((len(table), *(on_grid[0].T.shape if on_grid else (0, 0))), dtype=np.float32)
     for row, one in enumerate(on_grid):
         signal[row] = _standardise(one)[0].T
-    return Scans(table.reset_index(drop=True), np.stack(correlations), np.array(shrinkage, dtype=np.float32), signal)
+    return Scans(table.reset_index(drop=True), correlations, shrinkage, signal)
 
 
 def correlation(series: np.ndarray) -> np.ndarray:

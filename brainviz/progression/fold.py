@@ -95,10 +95,13 @@ def _prepare(signals: Signals, settings: Settings, device: str, job: Job) -> _Fo
     examples = training_examples(scans.table.iloc[training], settings.preset, rng)
     model = ProgressionModel(signals.frames.shape[1], scans.signal.shape[2], ABLATIONS.get(job.model, "sde"))
     model.tangent.fit(scans, training)
-    tangent = model.tangent(scans)
-    model.standardise.fit(tangent[training])
-    connectivity = model.standardise(tangent)
-    return _Fold(job, rng, scans, examples, model, connectivity, model.to(device).graphs(scans, connectivity))
+    connectivity = model.tangent(scans)
+    model.standardise.fit(connectivity[training])
+    connectivity = model.standardise(connectivity)
+    graphs = model.to(device).graphs(scans, connectivity)
+    # The graphs hold all that is needed of the correlations, which are as large as the features.
+    scans = replace(scans, correlation=np.empty((len(scans.table), 0)))
+    return _Fold(job, rng, scans, examples, model, connectivity, graphs)
 
 
 def _fit_baseline(fold: _Fold, epochs: int) -> Arrays:

@@ -12,6 +12,7 @@ from brainviz.progression.connectivity import Scans
 
 EDGE_SHARE = 0.1
 BATCH_PEOPLE = 32
+_SCANS_AT_ONCE = 1024
 
 
 class Batch(NamedTuple):
@@ -60,8 +61,10 @@ class Graphs:
 
 def build_graphs(scans: Scans, features: Tensor, device: torch.device | str) -> Graphs:
     """Join each scan's regions by its top 10% of correlations. One that is not positive gets weight 0."""
-    correlation = torch.from_numpy(scans.correlation).nan_to_num().clamp_min_(0)
-    weights, edges = correlation.topk(max(1, round(EDGE_SHARE * correlation.shape[1])), sorted=False)
+    kept = max(1, round(EDGE_SHARE * scans.correlation.shape[1]))
+    parts = torch.from_numpy(scans.correlation).split(_SCANS_AT_ONCE)
+    tops = [part.nan_to_num().clamp_min_(0).topk(kept, sorted=False) for part in parts]
+    weights, edges = map(torch.cat, zip(*tops, strict=True))
     gap = torch.tensor(scans.table.gap.to_numpy(), dtype=torch.float32)
     first = np.flatnonzero(scans.table.timestep == 1)
     count = np.diff(first, append=len(gap))

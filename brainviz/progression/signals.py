@@ -121,7 +121,7 @@ def _fit(signals: Signals, seed: int, fill: Fill) -> Arrays:
         model.fit([series[row] for row in training], tr[training].tolist(), rng)
     filled = [
         after[np.isnan(before).all(axis=1)]
-        for before, after in zip(series, model.fill(series, tr.tolist()), strict=True)
+        for before, after in zip(series, model.fill_each(series, tr.tolist()), strict=True)
     ]
 
     rng = np.random.default_rng([seed, fill.fold])  # every method is tried on the same hidden frames

@@ -45,11 +45,11 @@ class Trajectory(nn.Module):
 
     def fit(self, graphs: Graphs, examples: Examples) -> np.ndarray:
         """Fit on the scans in ``examples``, and return their cross-fitted log odds."""
-        level = graphs.features[examples.row]
         moved = torch.empty_like(graphs.features)
         for batch in graphs.batches(np.arange(len(graphs.first))):
             moved[batch.rows] = change(batch.features, batch)
         moved = moved[examples.row]
+        level = graphs.features[examples.row]
         later = ~np.isin(examples.row, graphs.first) & self.with_change
 
         main = fit_direction(level, examples)
@@ -63,13 +63,14 @@ class Trajectory(nn.Module):
             shifts[1], directions[1] = np.average(along[later], weights=examples.weight[later]), main.weights
             terms[later, 1] = along[later] - shifts[1]
         if np.bincount(examples.label[later & (examples.weight > 0)], minlength=2).min() >= _FEWEST_CHANGES:
+            del level
             moved = moved[torch.from_numpy(later)]
             own = fit_direction(moved, examples.where(later))
             terms[later, 2] = own.cross_fitted(moved, examples.inner[later])
             directions[2], shifts[2] = own.weights, own.midpoint.item()
 
         scale = fit_scale(terms, examples)
-        weights = directions * level.new_tensor(scale)[:, None]
+        weights = directions * directions.new_tensor(scale)[:, None]
         self.weights = torch.stack([weights[0], weights[1:].sum(0)], dim=1)
-        self.bias = -level.new_tensor([scale[0] * shifts[0], scale[1:] @ shifts[1:]])
+        self.bias = -directions.new_tensor([scale[0] * shifts[0], scale[1:] @ shifts[1:]])
         return terms @ scale

@@ -65,13 +65,21 @@ class Reconstructor(nn.Module):
 
     def fill(self, series: Sequence[np.ndarray], tr: Sequence[float]) -> list[np.ndarray]:
         """The scans with their censored frames filled. Nothing else changes, and one with no gap is not copied."""
-        filled = list(series)
-        gapped = [(row, seconds) for row, seconds in enumerate(tr) if _fillable(filled[row])]
-        for start in range(0, len(gapped), _SCANS_AT_ONCE):
-            signals = {row: standardise(filled[row], seconds) for row, seconds in gapped[start:][:_SCANS_AT_ONCE]}
-            for (row, signal), estimate in zip(signals.items(), self._infer(list(signals.values())), strict=True):
-                filled[row] = _insert(filled[row], signal, estimate)
-        return filled
+        return list(self.fill_each(series, tr))
+
+    def fill_each(self, series: Sequence[np.ndarray], tr: Sequence[float]) -> Iterator[np.ndarray]:
+        """`fill`, holding only a few filled scans at a time."""
+        gapped = {row: seconds for row, seconds in enumerate(tr) if _fillable(series[row])}
+
+        def filled() -> Iterator[np.ndarray]:
+            rows = list(gapped)
+            for start in range(0, len(rows), _SCANS_AT_ONCE):
+                some = rows[start : start + _SCANS_AT_ONCE]
+                signals = [standardise(series[row], gapped[row]) for row in some]
+                yield from map(_insert, (series[row] for row in some), signals, self._infer(signals))
+
+        made = filled()
+        return (next(made) if row in gapped else scan for row, scan in enumerate(series))
 
     def resample(self, series: Sequence[np.ndarray], tr: Sequence[float], grid: Grid) -> list[np.ndarray]:
         """The filled scans at the grid's times, each (grid.frames, regions).
