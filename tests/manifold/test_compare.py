@@ -59,7 +59,7 @@ def test_a_small_cohort_leaves_one_out_skips_a_tiny_stage_and_resumes(draw, tmp_
     with pytest.raises(KeyboardInterrupt):
         compare_manifold(cohort, tmp_path, progress=interrupt, **choices)
     fit, jobs = Study.fit, []
-    monkeypatch.setattr(Study, "fit", lambda study, device, job: jobs.append(job) or fit(study, device, job))
+    monkeypatch.setattr(Study, "fit", lambda study, device, stack: jobs.extend(stack) or fit(study, device, stack))
     run = compare_manifold(cohort, tmp_path, **choices)
     assert all(experiment.control != "none" or fold == -1 for experiment, fold in jobs)
     assert run.table("metrics").groupby("analysis").folds.first().to_dict() == {"ablations": 4, "tasks": 8}
