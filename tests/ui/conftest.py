@@ -16,6 +16,7 @@ def open_page(progression_run, manifold_run, tmp_path, monkeypatch):
         page = AppTest.from_file(str(entry), default_timeout=60)
         page.session_state["opened-runs"] = [progression, manifold]
         page.session_state["run-progression"], page.session_state["run-manifold"] = str(progression), str(manifold)
-        return page.run().switch_page(str(page_file(name))).run()
+        page.run().query_params.clear()  # as the browser does on leaving the overview
+        return page.switch_page(str(page_file(name))).run()
 
     return run
