@@ -105,7 +105,7 @@ def risk_over_years(person: Assessment, scan: int) -> go.Figure:
         y=marked.risk,
         mode="markers+text",
         text=[f"<b>{percent(risk)}</b>" for risk in marked.risk],
-        textposition=np.where(marked.risk > 0.9, "bottom center", "top left"),
+        textposition=np.select([marked.risk > 0.99, marked.risk > 0.9], ["bottom left", "bottom center"], "top left"),
         textfont={"size": 15, "shadow": _HALO},
         marker={"size": 11, "color": VERMILION},
         cliponaxis=False,
