@@ -25,12 +25,12 @@ class Taught(NamedTuple):
 
 
 def training_record(
-    results: Mapping[str, Mapping[str, np.ndarray]], lesson: type[Lesson], search: bool = False
+    results: Mapping[str, Mapping[str, np.ndarray]], searched: Sequence[Choice] = ()
 ) -> dict[str, object]:
-    """For run.json: the epochs that each job kept and, after a search, the hyperparameters that it chose."""
+    """For run.json: the epochs that each job kept and, if a grid was ``searched``, its choice from that."""
     record: dict[str, object] = {"epochs_kept": {name: int(result["epochs"][0]) for name, result in results.items()}}
-    if search:
-        record["chosen"] = {name: lesson.GRID[int(result["choice"][0])] for name, result in results.items()}
+    if searched:
+        record["chosen"] = {name: searched[int(result["choice"][0])] for name, result in results.items()}
     return record
 
 

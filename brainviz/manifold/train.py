@@ -93,9 +93,10 @@ def train_manifold(
             **anatomy_tables(coordinates, pairs, push, cohort.atlas),
             **cohort_tables(cohort, scans, stages),
         }
+        searched = ManifoldLesson.GRID if search else ()
         model = {
             "most_density": MOST_DENSITY[settings.preset],
-            **training_record({names[fold]: result for fold, result in results.items()}, ManifoldLesson, search),
+            **training_record({names[fold]: result for fold, result in results.items()}, searched),
             "pc2_turned": turned,
         }
         weights = {names[fold]: unpack_weights(result) for fold, result in by_fold.items()}

@@ -16,7 +16,6 @@ from brainviz.learning.teaching import training_record
 from brainviz.progression import performance
 from brainviz.progression.baselines import BASELINES
 from brainviz.progression.clinical import add_clinical
-from brainviz.progression.fitting import ProgressionLesson
 from brainviz.progression.fold import ABLATIONS, MAIN_MODEL, PAPER_MODEL, Job, fit_folds
 from brainviz.progression.results import by_fold
 from brainviz.progression.signals import Signals, reconstruct, reconstruction_tables
@@ -94,7 +93,7 @@ def compare_progression(
         writer.report("Comparing", 0, 1)
         tables, notes = _tables(study, signals.table, by_fold(results), grid)
         everything = tables.joined() | study.tables() | reconstruction_tables(signals)
-        model = training_record({job.name: result for job, result in results.items()}, ProgressionLesson)
+        model = training_record({job.name: result for job, result in results.items()})
         return writer.finish(Contents(study.outcomes.classes, everything, {}, model, notes))
 
 

@@ -82,7 +82,8 @@ def train_progression(
             weights |= {fill.name: unpack_weights(result) for fill, result in signals.fills.items()}
             weights |= {"typical": typical}
         grid = signals.grid if settings.preset == "paper" else None
-        record = training_record({job.name: result for job, result in results.items()}, ProgressionLesson, search)
+        searched = ProgressionLesson.GRID if search else ()
+        record = training_record({job.name: result for job, result in results.items()}, searched)
         model = {"grid": grid and asdict(grid), **record}
         return writer.finish(Contents(study.outcomes.classes, everything, weights, model, _notes(study, signals)))
 
