@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from starlette.middleware import Middleware
 
-from brainviz.ui.frame import is_offered, page_file, show_page, show_unexpected
 from brainviz.ui.guard import Gate, lock_down
-from brainviz.ui.standalone import ROUTES
+from brainviz.ui.text import show_unexpected
+from brainviz.ui.vendor import ROUTES, Preload
 from brainviz.ui.warm_up import page_sent, warm_up
 
 #: Section, then each page's file in pages/, title and icon. The first page is the home page.
@@ -46,6 +46,9 @@ PAGES = {
 
 
 def main() -> None:
+    # Imported here, so that the browser can load Streamlit while `warm_up` is still loading pandas.
+    from brainviz.ui.frame import is_offered, page_file, show_page
+
     sections = {
         section: [
             st.Page(page_file(name), title=title, icon=f":material/{icon}:")
@@ -65,5 +68,6 @@ async def start(app: st.App) -> AsyncIterator[None]:
     yield
 
 
+middleware = [Middleware(Gate), Middleware(Preload)]
 # Without st.App, a link that is the server's first request would run its script in pages/ alone.
-app = st.App(main, lifespan=start, routes=ROUTES, middleware=[Middleware(Gate)], on_script_error=show_unexpected)
+app = st.App(main, lifespan=start, routes=ROUTES, middleware=middleware, on_script_error=show_unexpected)

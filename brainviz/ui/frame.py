@@ -62,13 +62,6 @@ def show_page(sections: dict[str, list[StreamlitPage]]) -> None:
         problem(str(error))
 
 
-def show_unexpected(error: Exception) -> bool:
-    """Stand in for the traceback, which Streamlit has already written to the log. Callbacks end up here too."""
-    generic = f"Something went wrong ({type(error).__name__}). The details are in the terminal that started brainviz."
-    problem(str(error) if isinstance(error, InputError) else generic)
-    return True
-
-
 def title_row(title: str) -> st.delta_generator.DeltaGenerator:
     """Draw the title, and return the place for a picker beside it."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title-row"):

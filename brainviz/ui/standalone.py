@@ -2,20 +2,14 @@
 
 from base64 import b64encode
 from html import escape
-from importlib.metadata import distribution, version
-from pathlib import Path
 
 import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
-from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Route
 
 from brainviz.figures import theme
 from brainviz.ui.appearance import ASSETS, dark_figures
+from brainviz.ui.vendor import FONT, PLOTLY, vendor_file
 
-_PLOTLY = f"plotly-{version('plotly')}.js"
-_FONT = "source-sans.woff2"
 #: Plotly compiles code for its 3-D scenes.
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
@@ -28,14 +22,14 @@ def document(name: str, title: str, body: str, data: object, offline: bool = Tru
     """A page with the style and script of this ``name`` in assets/. ``body`` is HTML, and ``title`` plain text.
 
     The script finds ``data``, which may hold figures, as ``DATA``. Plotly and the font are inside an ``offline`` page;
-    any other loads them from `ROUTES`, so that the browser keeps them.
+    any other loads them from the server, so that the browser keeps them.
     """
     if offline:
         head = f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><link rel="icon" href="data:,">'
-        plotly = f"<script>{_file(_PLOTLY).read_text(encoding='utf-8')}</script>"
-        font = f"data:font/woff2;base64,{b64encode(_file(_FONT).read_bytes()).decode()}"
+        plotly = f"<script>{vendor_file(PLOTLY).read_text(encoding='utf-8')}</script>"
+        font = f"data:font/woff2;base64,{b64encode(vendor_file(FONT).read_bytes()).decode()}"
     else:
-        head, plotly, font = "", f'<script src="vendor/{_PLOTLY}"></script>', f"vendor/{_FONT}"
+        head, plotly, font = "", f'<script src="vendor/{PLOTLY}"></script>', f"vendor/{FONT}"
     style, script = ((ASSETS / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">{head}<title>{escape(title)}</title>'
@@ -59,19 +53,3 @@ def _theme() -> str:
         f":root {{ --font: {theme.FONT}; --paper: white; {light} }}"
         f'[data-theme="dark"] {{ --paper: {theme.DARK_PAPER}; {dark} }}{dark_figures()}'
     )
-
-
-def _file(name: str) -> Path:
-    if name == _PLOTLY:
-        return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
-    media = distribution("streamlit").locate_file("streamlit/static/static/media")
-    return next(Path(str(media)).glob("SourceSansVF-Upright*.woff2"))
-
-
-def _send(request: Request) -> Response:
-    # Over loopback, compressing Plotly takes longer than sending it.
-    headers = {"Cache-Control": "max-age=31536000", "Content-Encoding": "identity"}
-    return FileResponse(_file(request.url.path.rpartition("/")[2]), headers=headers)
-
-
-ROUTES = [Route(f"/vendor/{name}", _send) for name in (_PLOTLY, _FONT)]

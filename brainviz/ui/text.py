@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from brainviz.errors import InputError
+
 
 class Fact(NamedTuple):
     label: str
@@ -50,3 +52,10 @@ def facts(items: Iterable[Fact]) -> None:
 def _callout(text: str, tone: str, role: str) -> None:
     if text:
         st.html(f'<p class="bv-callout bv-{tone}" role="{role}">{escape(text)}</p>')
+
+
+def show_unexpected(error: Exception) -> bool:
+    """Stand in for the traceback, which Streamlit has already written to the log. Callbacks end up here too."""
+    generic = f"Something went wrong ({type(error).__name__}). The details are in the terminal that started brainviz."
+    problem(str(error) if isinstance(error, InputError) else generic)
+    return True
