@@ -62,6 +62,19 @@ class Dashboard:
     def press(self, name):
         self.page.get_by_role("button", name=name).click()
 
+    def choose(self, label, option):
+        """A scroll closes an open list, so the box is brought to rest in the middle of the window first."""
+        self.settle()
+        box = self.page.get_by_role("combobox", name=label)
+        box.evaluate(
+            """box => new Promise(done => {
+                box.scrollIntoView({block: 'center', behavior: 'instant'});
+                requestAnimationFrame(() => requestAnimationFrame(done));
+            })"""
+        )
+        box.click()
+        self.page.get_by_role("option", name=option).click()
+
     def click_at(self, x, y):
         """Plotly and the table both need a hover before a click."""
         self.page.mouse.move(x - 2, y)

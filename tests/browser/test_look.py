@@ -26,8 +26,7 @@ def test_the_address_restores_the_view_and_back_leaves_the_page(dashboard):
     dashboard.go("Connections")
     page.get_by_role("radio", name="3").click()
     expect(page).to_have_url(f"{dashboard.url}/connections?fdr-level=0.01&timestep=3")
-    page.get_by_role("combobox", name="Progression run").click()
-    page.get_by_role("option", name="replication").click()
+    dashboard.choose("Progression run", "replication")
     expect(page).to_have_url(f"{dashboard.url}/connections?fdr-level=0.01&timestep=3&progression-run=replication")
     link = page.url
     page.go_back()
