@@ -83,7 +83,8 @@ def redraw(browser: Browser, options: argparse.Namespace, runs: tuple[Path, ...]
                 visitor.go(title)
                 for label in CONTROLS[title]:
                     times += (own := [visitor.time(target, key=key) for target, key in _moves(visitor, label)])
-                    report(f"{title}, {label}: median (slowest {max(own):.2f})", median(own))
+                    if own:
+                        report(f"{title}, {label}: median (slowest {max(own):.2f})", median(own))
     _leave(visitor, "redraw" * (not runs))
     report(f"Median of {len(times)} changes", median(times))
     report(f"95th percentile of {len(times)} changes", float(np.quantile(times, 0.95)), REDRAW_S * (1 + bool(runs)))
@@ -188,12 +189,12 @@ def memory(browser: Browser, options: argparse.Namespace) -> None:
 
 
 def _moves(visitor: Visitor, label: str) -> list[tuple[Locator, str | None]]:
-    """What works a control through its values and back."""
+    """What works a control through its values and back. A run with one option shows no control."""
     slider = visitor.page.get_by_role("slider", name=label)
     if slider.count():
         return [(slider, "ArrowRight"), (slider, "ArrowLeft")]
     choices = visitor.page.get_by_role("radiogroup", name=label).first.get_by_role("radio").all()
-    now = [choice.is_checked() for choice in choices].index(True)
+    now = next((place for place, choice in enumerate(choices) if choice.is_checked()), 0)
     return [(choice, None) for choice in islice(cycle(choices), now + 1, now + 1 + len(choices))]
 
 
