@@ -166,6 +166,18 @@ def test_a_hundred_frames_of_another_atlas_are_not_transposed(tmp_path):
         assert preview_import(tmp_path / folder).scans.left_out.str.contains("116 columns").all()
 
 
+@pytest.mark.parametrize("saved", ["centred", "raw"])
+def test_regions_are_told_from_frames_by_their_levels(tmp_path, saved):
+    rng = np.random.default_rng(0)
+    for folder, frames, regions in (("other", 100, 400), ("turned", 400, 100)):
+        signal = rng.normal(size=(frames, regions)) + rng.normal(size=(frames, 1))
+        signal += -signal.mean(axis=0) if saved == "centred" else rng.normal(900, 100, regions)
+        signal[10:14] = 0
+        write(tmp_path / folder / "sub-1.tsv", signal if folder == "other" else signal.T)
+    assert "400 columns look like the regions of another atlas" in preview_import(tmp_path / "other").scans.left_out[0]
+    assert not preview_import(tmp_path / "turned").scans.left_out.any()
+
+
 def test_a_hundred_columns_of_compcor_are_confounds(tmp_path):
     header = ",".join(f"a_comp_cor_{number:02}" for number in range(100))
     np.savetxt(tmp_path / "sub-1.csv", series(0), "%.3f", ",", header=header, comments="")

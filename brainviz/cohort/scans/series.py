@@ -25,6 +25,14 @@ def _declared(grid: Grid) -> Rows | None:
     return grid.down or ("frames" if of_regions(grid.columns) else "regions" if of_regions(grid.rows) else None)
 
 
+def _like_regions(values: np.ndarray) -> int:
+    """2 if each column stands at a level of its own, as raw signal does; 1 if all are centred, as cleaned signal is."""
+    columns = np.ma.masked_where(~np.isfinite(values) | (values == 0), values.astype(float))
+    levels = columns.mean(axis=0)
+    apart = np.ma.median(abs(levels - np.ma.median(levels)) / columns.std(axis=0))
+    return 2 if apart > 3 else 1 if apart < 0.015 else 0
+
+
 def as_series(
     grid: Grid, order: RegionOrder, stated: Rows | None, usual: Rows | None, outliers: np.ndarray | None
 ) -> np.ndarray:
@@ -54,6 +62,12 @@ def as_series(
         )
     ((side, placement),) = fitting.items()
     if side == "regions":
+        if not (_declared(grid) or stated) and _like_regions(grid.values) > _like_regions(grid.values.T):
+            rows, columns = grid.values.shape
+            raise InputError(
+                f"has {rows} rows, but its {columns} columns look like the regions of another atlas than "
+                f"{order.atlas.name}. Describe them in regions.tsv, or give --rows regions if they are frames."
+            )
         grid.notes.append("had regions in rows, so rows and columns were transposed")
     elif len(set(grid.values.shape)) == 1 and not are_names(grid.columns):
         grid.notes.append("had as many frames as regions, and rows were taken for frames")
