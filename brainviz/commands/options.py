@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import csv
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,4 +23,8 @@ def load_cohort(cohort: Path, report: "Reporter") -> "brainviz.Cohort":
 
 
 def split(text: str | None, separator: str = ",") -> list[str] | None:
-    return None if text is None else [part.strip() for part in text.split(separator)]
+    """A part that holds the separator goes in double quotes."""
+    if text is None:
+        return None
+    parts = next(csv.reader([text.replace("\r", " ").replace("\n", " ")], delimiter=separator, skipinitialspace=True))
+    return [part.strip() for part in parts or [""]]

@@ -4,6 +4,8 @@ Each training has a folder under the workspace's ``.training/``, which `brainviz
 one at a time, in the order in which they were started.
 """
 
+import csv
+import io
 import shlex
 import shutil
 import subprocess
@@ -70,8 +72,11 @@ class Request(BaseModel):
 def _option(name: str, value: object) -> list[str]:
     if isinstance(value, bool):
         return [f"--{name}" if value else f"--no-{name}"]
-    separator = ":" if name == "contrast" else ","
-    return [f"--{name}", separator.join(map(str, value)) if isinstance(value, tuple) else str(value)]
+    if isinstance(value, tuple):
+        text = io.StringIO()
+        csv.writer(text, delimiter=":" if name == "contrast" else ",", lineterminator="").writerow(value)
+        value = text.getvalue()
+    return [f"--{name}", str(value)]
 
 
 @dataclass(frozen=True)

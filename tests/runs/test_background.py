@@ -4,7 +4,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from brainviz.commands.options import split
 from brainviz.errors import InputError
 from brainviz.runs.background import LIVE, Request, Training, find_trainings, start_training, unused_run_folder
 from brainviz.runs.estimate import Estimate
@@ -35,6 +38,14 @@ def test_the_command_names_only_what_differs_from_the_defaults():
     assert request.command() == (
         "brainviz train progression '/my data' --out /run --epochs 3 --timesteps 1,2 --contrast HC:AD --device cpu"
     )
+
+
+@given(st.lists(st.text('ab ,:"-', min_size=1).map(str.strip).filter(bool), min_size=2, max_size=2, unique=True))
+def test_any_label_reaches_the_command_whole(labels):
+    for option, separator in (("stages", ","), ("contrast", ":")):
+        settings = Settings.model_construct(**{option: tuple(labels)})
+        request = Request.model_construct(kind="manifold", cohort="/a", out="/b", settings=settings)
+        assert split(request.arguments()[-1], separator) == labels
 
 
 def test_a_comparison_is_the_compare_command():
