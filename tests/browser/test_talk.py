@@ -47,3 +47,9 @@ def test_the_talk_by_keyboard(dashboard):
         dashboard.press("Save the manifold run")
     assert download.value.suggested_filename == "structural-figures-simulated.html"
     assert "Who lands where" in download.value.path().read_text()
+
+    dashboard.choose("Progression run", "discovery (")
+    expect(page.get_by_role("listbox")).to_have_count(0)
+    for key, name in [("ArrowDown", names[3]), ("2", names[1])]:
+        page.keyboard.press(key)
+        expect(slide.locator(".name")).to_have_text(name)

@@ -83,9 +83,11 @@
 
   function onKey(event) {
     const action = /^[1-9]$/.test(event.key) ? () => show(event.key - 1) : KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
-    const busy = "input, textarea, select, [role=listbox], [role=dialog], [role=radiogroup]" + (event.key === " " ? ", button" : "");
+    // A run's picker keeps the focus once it has closed, and would take the keys for a search.
+    const busy = "input:not([aria-expanded=false]), textarea, select, [role=listbox], [role=dialog], [role=radiogroup]" + (event.key === " " ? ", button" : "");
     if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target.closest?.(busy)) return;
     event.preventDefault();
+    event.stopPropagation();
     action();
   }
 
@@ -101,8 +103,8 @@
 
   // On the dashboard the slides lie in a frame, and the keys must work without a click on it first.
   for (const place of new Set([document, frameElement?.ownerDocument ?? document])) {
-    place.addEventListener("keydown", onKey);
-    addEventListener("pagehide", () => place.removeEventListener("keydown", onKey));
+    place.addEventListener("keydown", onKey, true);
+    addEventListener("pagehide", () => place.removeEventListener("keydown", onKey, true));
   }
   addEventListener("resize", fit);
   addEventListener("pointermove", wake);
