@@ -45,7 +45,7 @@ with st.container():
                             r_text(fit.r),
                             sample,
                         ),
-                        Fact("Bayes factor for a link", factor, clinical.evidence(fit.log10_bf)),
+                        Fact("Bayes factor for a link", factor, clinical.evidence(fit.log10_bf, " a link")),
                     ]
                 )
                 if points is not None:

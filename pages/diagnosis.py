@@ -25,12 +25,10 @@ if contrasts is None:
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = controls.choice("View", ALL_VIEWS, "diagnosis-view", label_visibility="collapsed")
-    with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+    with st.container(horizontal=True, horizontal_alignment="right"), st.popover("Open over all timesteps"):
         # A button's label is Markdown, so the user's diagnoses go in a list.
-        contrast = st.selectbox(
-            "Contrast", contrasts.runs, key="contrast", label_visibility="collapsed", width=170, persist_state="session"
-        )
-        if st.button("Open over all timesteps", icon=":material/arrow_forward:", help="Makes it the run in use."):
+        contrast = st.selectbox("Contrast", contrasts.runs, key="contrast", width=240, persist_state="session")
+        if st.button("Make it the run in use", type="primary", icon=":material/arrow_forward:"):
             go_to_run(contrasts.runs[contrast].path, view.lower() if view in VIEWS else None)
 
 panels = panels_of(contrasts, tuple(contrasts.runs))

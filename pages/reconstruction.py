@@ -3,7 +3,7 @@
 import streamlit as st
 
 from brainviz.figures.reconstruction import FILLS, INTERPOLATIONS, band_coverage, error_bars_by_fill, signal_with_gaps
-from brainviz.ui import controls, verdicts
+from brainviz.ui import controls, links, verdicts
 from brainviz.ui.charts import chart, download, pixels, rest_of_screen
 from brainviz.ui.comparison import comparison_of
 from brainviz.ui.frame import begin, show_how
@@ -39,14 +39,17 @@ if source.has("signals"):
         width=190,
         persist_state="session",
     )
+    regions = signals["region"].unique().tolist()
     region = bar.selectbox(
         "Region",
-        signals["region"].unique(),
+        regions,
+        regions.index(links.restored("Region", "signal-region", regions, regions[0])),
         format_func=names.get,
         key="signal-region",
         width=280,
         persist_state="session",
     )
+    links.share("Region", region, regions[0])
     frames = scans[scan][scans[scan]["region"] == region]
     chart(signal_with_gaps(frames, names[region]), source, "signal", rest_of_screen(420, least=300))
     coverage = f" In these examples the band holds {band_coverage(signals):.0%} of them." * bool(

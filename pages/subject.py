@@ -29,7 +29,7 @@ parts = {
     **({} if is_public() else {"Structural connectome": structure}),
     "The model": subject.model,
 }
-for tab, draw in zip(st.tabs(list(parts), key="subject-part", on_change="rerun"), parts.values(), strict=True):
+for tab, draw in zip(controls.tabs(list(parts), "subject-part"), parts.values(), strict=True):
     if tab.open:
         with tab:
             draw(person, scan)

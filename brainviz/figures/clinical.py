@@ -26,11 +26,11 @@ _GRADES = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
 _VISIT_COLOURS = (ACCENT, SKY, GREEN, AMBER, VERMILION, INK)
 
 
-def evidence(log10_bf: float) -> str:
+def evidence(log10_bf: float, what: str = "") -> str:
     """A Bayes factor in words."""
     for least, grade in _GRADES.items():
         if abs(log10_bf) >= np.log10(least):
-            return f"{grade} evidence {'for' if log10_bf > 0 else 'against'}"
+            return f"{grade} evidence {'for' if log10_bf > 0 else 'against'}{what}"
     return "inconclusive"
 
 

@@ -42,10 +42,11 @@ def stage_chances(scan: pd.Series) -> pd.Series:
     return scan.filter(regex="^p_").rename(lambda column: column.removeprefix("p_")).astype(float)
 
 
-def probability_bars(chances: pd.Series) -> go.Figure:
+def probability_bars(scan: pd.Series) -> go.Figure:
+    chances = stage_chances(scan)
     stages = list(chances.index)
     figure = new_figure(
-        "Stage probabilities",
+        "Demonstration stage" if scan.get("demonstration") == 1 else "Stage probabilities",
         xaxis={"range": (0, 1.2), "visible": False},
         yaxis=_named(stages) | {"autorange": "reversed"},
         barmode="overlay",

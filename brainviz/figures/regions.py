@@ -22,7 +22,7 @@ def region_heatmap(regions: pd.DataFrame, panels: list[Panel]) -> go.Figure:
     columns = [panel.rows(shown).set_index("region").reindex(order) for panel in panels]
     names = regions.drop_duplicates("region").set_index("region")["name"].loc[order]
     figure = new_figure(
-        "Rank of each region",
+        "Rank of each region, shaded by importance",
         height=_HEADER_PIXELS + _ROW_PIXELS * len(order) if len(order) > _ROWS_THAT_FIT else None,
         margin_t=_HEADER_PIXELS,
         xaxis={

@@ -70,13 +70,13 @@ def _scene(atlas: Atlas, hemispheres: tuple[Hemisphere, ...]) -> dict[str, objec
         for axis, middle in zip("xyz", centre, strict=True)
     }
     style = {"font": {"size": 17, "weight": 700, "color": INK}, "bgcolor": WASH, "borderpad": 3}
-    # Above and before the frontal poles, where the far mark clears the near hemisphere.
+    # Above the frontal lobes, where the far mark clears the near hemisphere and no turn takes one out of view.
     marks = [
-        {"text": side[0].upper(), "x": 42 * _SIGNS[side], "y": 74, "z": 60, "showarrow": False, **style}
+        {"text": side[0].upper(), "x": 36 * _SIGNS[side], "y": 54, "z": 60, "showarrow": False, **style}
         for side in hemispheres
     ]
     # One hemisphere opens on its medial face, which the pair hides.
-    eye = (0.8, -0.46, 0.46) if len(hemispheres) == 2 else (-_SIGNS[hemispheres[0]], 0, 0.1)
+    eye = (0.9, -0.52, 0.52) if len(hemispheres) == 2 else (-1.15 * _SIGNS[hemispheres[0]], 0, 0.1)
     camera = {"eye": dict(zip("xyz", eye, strict=True))}
     return axes | {"aspectmode": "cube", "camera": camera, "annotations": marks, "dragmode": "turntable"}
 

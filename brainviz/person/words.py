@@ -34,7 +34,9 @@ def who(person: Assessment, scan: int) -> str:
     """Such as "Scan 2, month 14: female, aged 81, MCI"."""
     row = person.scans.loc[scan]
     sex = {"F": "female", "M": "male"}.get(person.visits.sex.max(), "")
-    details = ", ".join(filter(None, [sex, f"aged {floor(row.age)}" if pd.notna(row.age) else "", row.diagnosis]))
+    # Rounded first, as a calendar year can be a day short of 365.25.
+    age = f"aged {floor(round(row.age, 2))}" if pd.notna(row.age) else ""
+    details = ", ".join(filter(None, [sex, age, row.diagnosis]))
     return f"Scan {scan}, {when(person, row.months)}" + (f": {details}" if details else "")
 
 

@@ -9,7 +9,7 @@ from brainviz.cohort.cohort import Cohort
 from brainviz.cohort.outcomes import scans_before_progression
 from brainviz.runs.run import Run
 
-TOO_LATE = "The scan is not known to be from before progression or dementia."
+TOO_LATE = "A risk needs a scan that is known to be from before progression or dementia."
 
 
 def scans_in_time(run: Run, cohort: Cohort) -> pd.Index:

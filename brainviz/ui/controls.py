@@ -51,6 +51,15 @@ def switch(label: str, key: str, on: bool = False, help: str | None = None) -> b
     return links.share(label, st.toggle(label, start, key=key, help=help, persist_state="session"), on)
 
 
+def tabs(titles: Sequence[str], key: str) -> Sequence[Any]:
+    """Tabs that say which of them is ``open``, and open there again after a change of page."""
+    if key not in st.session_state and (left_open := st.session_state.get(f"open-{key}")) in titles:
+        st.session_state[key] = left_open
+    drawn = st.tabs(titles, key=key, on_change="rerun")
+    st.session_state[f"open-{key}"] = st.session_state[key]
+    return drawn
+
+
 def metric() -> str:
     return choice("Metric", METRIC_NAMES, "metric")
 

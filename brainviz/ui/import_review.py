@@ -13,10 +13,11 @@ from brainviz.cohort.importing.dry_run import REPORT
 from brainviz.cohort.summary import describe, describe_quality
 from brainviz.figures.intake import flow_figure, quality_figure, timeline_figure
 from brainviz.runs.catalog import private_folder, unused_folder
+from brainviz.ui import controls
 from brainviz.ui.charts import Source, chart, download, number, pixels, show_table
 from brainviz.ui.frame import page_file
 from brainviz.ui.import_settings import edit_settings
-from brainviz.ui.import_source import Import, forget_import
+from brainviz.ui.import_source import Import, finish_import
 from brainviz.ui.text import aside, caution, problem, say
 
 _MOST_PROBLEMS = 8
@@ -64,7 +65,7 @@ def review(state: Import) -> None:
         f"Left out ({len(left_out):,})",
         "Rules and columns",
     )
-    people, scans, converted, excluded, settings = st.tabs(titles, key=f"review-{state.turn}", on_change="rerun")
+    people, scans, converted, excluded, settings = controls.tabs(titles, f"review-{state.turn}")
     if people.open:
         with people:
             _people(dry_run, dry_run.cohort, source)
@@ -103,7 +104,13 @@ def _save(dry_run: DryRun, cohort: Cohort, turn: int) -> None:
         with st.container():
             say(describe(cohort))
         name = st.text_input(
-            "Name of the cohort", cohort.name, 80, f"name-{turn}", label_visibility="collapsed", width=220
+            "Name of the cohort",
+            cohort.name,
+            80,
+            f"name-{turn}",
+            label_visibility="collapsed",
+            width=220,
+            persist_state="session",
         )
         saving = st.button("Save and train", type="primary", icon=":material/arrow_forward:")
     if lost := len(dry_run.left_out):
@@ -114,7 +121,7 @@ def _save(dry_run: DryRun, cohort: Cohort, turn: int) -> None:
         folder = unused_folder(cohorts, re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60] or "cohort")
         with st.spinner("Saving"):
             replace(dry_run, cohort=replace(cohort, name=name)).save(folder)
-        forget_import()
+        finish_import()
         st.session_state["train-cohort"] = str(folder)
         st.switch_page(page_file("train"))
 

@@ -4,6 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,14 @@ from brainviz.cohort.importing.archives import Uploads
 from brainviz.cohort.importing.example import EXAMPLE, TEMPLATE, example_zip
 from brainviz.errors import InputError
 from brainviz.ui.text import note
+from brainviz.ui.uploads import empty_uploader, uploader
 
-_STATE = "import"
+_STATE, _SAVED = "import", "imports-saved"
+_UPLOADS = _SCANS, _SCAN_FOLDER, _TABLES = "import-scans", "import-scan-folder", "import-tables"
 _FILES, _FOLDER, _NAMED, _EXAMPLE = "Files or a zip", "Upload a folder", "A folder on this machine", "Try an example"
 #: What a folder's upload takes along, so that its images stay behind.
 _TYPES = ("tsv", "csv", "txt", "1d", "npy", "mat", "nii", "gii", "netts", "netcc", "json", "xlsx")
+_TURNS = count(1)
 
 
 @dataclass
@@ -31,7 +35,7 @@ class Import:
     inputs: tuple[tuple[str, ...], tuple[str, ...]]
     choices: dict[str, Any] = field(default_factory=dict)
     dry_run: DryRun | None = None
-    #: Counts the dry runs, so that each one's widgets start from what it used.
+    #: Differs for each dry run, so that its widgets start from what it used.
     turn: int = 0
 
 
@@ -43,8 +47,15 @@ def offer_downloads() -> None:
 
 def current_import() -> Import | None:
     """Draw the inputs, and return their import with its dry run made. None until there are scans."""
+    saved = st.session_state.get(_SAVED, 0)
     way = st.segmented_control(
-        "Scans", (_FILES, _FOLDER, _NAMED, _EXAMPLE), default=_FILES, required=True, label_visibility="collapsed"
+        "Scans",
+        (_FILES, _FOLDER, _NAMED, _EXAMPLE),
+        default=_FILES,
+        required=True,
+        key=f"import-way-{saved}",
+        label_visibility="collapsed",
+        persist_state="session",
     )
     files: list[UploadedFile] = []
     tables: list[UploadedFile] = []
@@ -53,15 +64,22 @@ def current_import() -> Import | None:
         note("These people are simulated, with a strong planted effect. Download the example cohort to see its files.")
     else:
         left, right = st.columns(2, gap="medium")
-        if way == _NAMED:
-            folder = left.text_input("Folder or zip with the scans", placeholder="/data/study/xcp_d").strip(" \"'")
-        elif way == _FOLDER:
-            files = left.file_uploader("Folder with the scans", _TYPES, accept_multiple_files="directory")
-        else:
-            files = left.file_uploader("Scans, or a zip of their folder", accept_multiple_files=True)
-        tables = right.file_uploader("Clinical tables, unless they are among the scans", SUFFIXES, True)
+        with left:
+            if way == _NAMED:
+                folder = st.text_input(
+                    "Folder or zip with the scans",
+                    key=f"import-folder-{saved}",
+                    placeholder="/data/study/xcp_d",
+                    persist_state="session",
+                ).strip(" \"'")
+            elif way == _FOLDER:
+                files = uploader("Folder with the scans", _SCAN_FOLDER, _TYPES, several="directory")
+            else:
+                files = uploader("Scans, or a zip of their folder", _SCANS)
+        with right:
+            tables = uploader("Clinical tables, unless they are among the scans", _TABLES, SUFFIXES)
         if not (files or folder):
-            forget_import()
+            st.session_state.pop(_STATE, None)
             return None
 
     inputs = ((way, folder, *(file.file_id for file in files)), tuple(table.file_id for table in tables))
@@ -69,7 +87,7 @@ def current_import() -> Import | None:
     if state is None or state.inputs != inputs:
         kept = state.choices if state and state.inputs[0] == inputs[0] else {}
         choices = {name: choice for name, choice in kept.items() if name != "tables"}
-        state = st.session_state[_STATE] = Import(inputs, choices, turn=state.turn if state else 0)
+        state = st.session_state[_STATE] = Import(inputs, choices)
     if state.dry_run is None:
         bar = st.progress(0.0, "Looking for scans")
         source = {EXAMPLE: io.BytesIO(example_zip())} if way == _EXAMPLE else Path(folder) if folder else _named(files)
@@ -79,18 +97,21 @@ def current_import() -> Import | None:
                 bar.progress(done / total, f"Reading scan {done:,} of {total:,}")
 
         clinical = [TableFile(table.name, table.getvalue()) for table in tables]
-        state.dry_run, state.turn = preview_import(source, clinical, progress=advance, **state.choices), state.turn + 1
+        state.dry_run, state.turn = preview_import(source, clinical, progress=advance, **state.choices), next(_TURNS)
         bar.empty()
     return state
 
 
-def forget_import() -> None:
-    """Let go of the scans that the dry run holds."""
+def finish_import() -> None:
+    """Let go of the scans, and leave the page empty for the next cohort."""
     st.session_state.pop(_STATE, None)
+    st.session_state[_SAVED] = st.session_state.get(_SAVED, 0) + 1
+    for key in _UPLOADS:
+        empty_uploader(key)
 
 
 def _named(files: Sequence[UploadedFile]) -> Uploads:
-    name, count = Counter(file.name for file in files).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{count} of the files are called {name}. Upload their folder, or a zip of it.")
+    name, times = Counter(file.name for file in files).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{times} of the files are called {name}. Upload their folder, or a zip of it.")
     return {file.name: file for file in files}

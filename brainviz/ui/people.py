@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,9 +67,9 @@ def pick_scan(person: Assessment) -> int:
     if wanted in numbers or key not in st.session_state:
         st.session_state[key] = wanted if wanted in numbers else person.latest
     if len(numbers) > _MOST_BUTTONS:
-        st.selectbox("Scan", numbers, key=key, width=90)
+        st.selectbox("Scan", numbers, key=key, width=90, persist_state="session")
     elif len(numbers) > 1:
-        st.segmented_control("Scan", numbers, required=True, key=key)
+        st.segmented_control("Scan", numbers, required=True, key=key, persist_state="session")
     return st.session_state[key]
 
 
@@ -162,8 +163,11 @@ def _new_person(run: Run, toolbar: st.delta_generator.DeltaGenerator) -> Assessm
     from brainviz.person.assess import assess  # which imports torch
 
     meaning = "Score these scans with this simulated run. The result says nothing about a real person."
-    demo = run.manifest.simulated and toolbar.toggle("Demonstration", help=meaning, key=f"demo-{given.token}")
     subject = given.cohort.visits.participant_id[0]
+    toolbar.html(f'<p class="bv-person">{escape(subject)}</p>', width="content")
+    demo = run.manifest.simulated and toolbar.toggle(
+        "Demonstration", help=meaning, key=f"demo-{given.token}", persist_state="session"
+    )
     return kept(
         "new",
         (run, given.token, demo),

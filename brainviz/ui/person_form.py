@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import streamlit as st
@@ -16,8 +16,10 @@ from brainviz.errors import InputError
 from brainviz.person.sources import MOST_UPLOADS, Upload, person_from_uploads
 from brainviz.runs.run import Run
 from brainviz.ui.text import aside, problem
+from brainviz.ui.uploads import empty_uploader, uploader
 
-_GIVEN, _FORM = "new-person", "new-person-form"
+_GIVEN, _FORM, _SEEN = "new-person", "new-person-form", "new-person-seen"
+_FILES, _FIELD = "person-files", "person-field"
 _SEXES = {"F": "Female", "M": "Male"}
 _EARLIEST = date(1980, 1, 1)
 
@@ -32,21 +34,20 @@ class NewPerson(NamedTuple):
 def upload_form(run: Run) -> NewPerson | None:
     """The person last assessed. Any edit withdraws them, so that a result never stands under other inputs."""
     given: NewPerson | None = st.session_state.get(_GIVEN)
-    form = st.session_state.setdefault(_FORM, 0)
     with st.expander("Scans and dates", expanded=given is None, icon=":material/upload_file:"):
-        files = st.file_uploader(
+        files = uploader(
             f"One person's resting-state scans, a file a visit, each with {len(run.atlas)} regions",
-            accept_multiple_files=True,
-            key=f"person-files-{form}",
+            _FILES,
             on_change=_withdraw,
             help="Regional time series or correlation matrices, in the order of the run's atlas.",
         )
+        _clear_for_another({file.file_id for file in files})
         uploads = [_visit(file, labelled=not place) for place, file in enumerate(files[:MOST_UPLOADS])]
         if len(files) > MOST_UPLOADS:
             problem(f"{len(files)} files are too many for one person. Give at most {MOST_UPLOADS} scans.")
         elif files:
             try:
-                _assess_button(run, uploads, form)
+                _assess_button(run, uploads)
             except InputError as error:
                 problem(str(error))
         aside(
@@ -57,21 +58,16 @@ def upload_form(run: Run) -> NewPerson | None:
     return given
 
 
-def _assess_button(run: Run, uploads: list[Upload], form: int) -> None:
+def _assess_button(run: Run, uploads: list[Upload]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name on the report", max_chars=60, key=f"person-name-{form}", on_change=_withdraw)
-        age = st.number_input(
-            "Age at the first scan", 0.0, 120.0, None, 1.0, "%g", f"person-age-{form}", on_change=_withdraw
-        )
-        sex = st.selectbox(
-            "Sex", _SEXES, None, _SEXES.__getitem__, f"person-sex-{form}", on_change=_withdraw, placeholder=""
-        )
-        tr = st.number_input("TR in seconds", 0.1, 10.0, None, 0.1, "%g", f"person-tr-{form}", on_change=_withdraw)
+        name = st.text_input("Name on the report", max_chars=60, **_field("name"))
+        age = st.number_input("Age at the first scan", 0.0, 120.0, None, 1.0, "%g", **_field("age"))
+        sex = st.selectbox("Sex", _SEXES, None, _SEXES.__getitem__, placeholder="", **_field("sex"))
+        tr = st.number_input("TR in seconds", 0.1, 10.0, None, 0.1, "%g", **_field("tr"))
         seventeen = run.atlas.name == "Schaefer-100" and st.checkbox(
             "17-network order",
-            key=f"person-order-{form}",
-            on_change=_withdraw,
             help="For files without region names that follow Schaefer's 17-network release.",
+            **_field("order"),
         )
         pressed = st.button("Assess", type="primary", width=120)
     aside(
@@ -86,10 +82,23 @@ def _assess_button(run: Run, uploads: list[Upload], form: int) -> None:
         st.rerun()
 
 
+def _clear_for_another(files: set[str]) -> None:
+    """Once none of a person's files is left, their name and age must not pass to the next."""
+    before, st.session_state[_SEEN] = st.session_state.get(_SEEN), files
+    if before and before.isdisjoint(files):
+        for key in [key for key in st.session_state if str(key).startswith(_FIELD)]:
+            del st.session_state[key]
+        st.session_state[_FORM] = st.session_state.get(_FORM, 0) + 1
+
+
+def _field(name: str) -> dict[str, Any]:
+    key = f"{_FIELD}-{name}-{st.session_state.get(_FORM, 0)}"
+    return {"key": key, "on_change": _withdraw, "persist_state": "session"}
+
+
 def _visit(file: UploadedFile, labelled: bool) -> Upload:
     def options(field: str) -> dict:
-        visibility = "visible" if labelled else "collapsed"
-        return {"key": f"{field}-{file.file_id}", "on_change": _withdraw, "label_visibility": visibility}
+        return _field(f"{field}-{file.file_id}") | {"label_visibility": "visible" if labelled else "collapsed"}
 
     name, *cells = st.columns((3, 2, 2, 2, 2), vertical_alignment="bottom")
     name.container(height=38, border=False, vertical_alignment="center").text(file.name)
@@ -117,5 +126,5 @@ def _withdraw() -> None:
 
 def _forget() -> None:
     _withdraw()
+    empty_uploader(_FILES)
     st.session_state.pop("placed", None)
-    st.session_state[_FORM] += 1

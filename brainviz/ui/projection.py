@@ -19,6 +19,7 @@ from brainviz.prediction import SIMULATED_RUN, doubt
 from brainviz.runs.run import Run
 from brainviz.ui.charts import chart, download, number, pixels, show_table
 from brainviz.ui.text import aside, caution, note, problem
+from brainviz.ui.uploads import uploader
 
 #: The column beside those of `brainviz.predict` that holds a scan's deviation map as a dict, unless it is withheld.
 MAP = "deviation_map"
@@ -59,8 +60,7 @@ def result_sentence(scan: pd.Series) -> None:
 def draw_chances(run: Run, scan: pd.Series, name: str) -> None:
     if warning := doubt(run):
         caution(warning)
-    chances = stage_chances(scan)
-    chart(probability_bars(chances), run, name, pixels(50 + 28 * len(chances)))
+    chart(probability_bars(scan), run, name, pixels(50 + 28 * len(stage_chances(scan))))
     aside("These assume that all stages are equally common.")
 
 
@@ -119,10 +119,9 @@ def _examples(run: Run, identity: str) -> list[pd.DataFrame]:
 
 def _own_scans(run: Run, identity: str) -> list[pd.DataFrame]:
     size = len(run.atlas)
-    files = st.file_uploader(
+    files = uploader(
         f"Upload {size} × {size} matrices",
-        accept_multiple_files=True,
-        key=f"upload-{hash(identity)}",
+        f"upload-{hash(identity)}",
         help="One structural connectome a file, as delimited text or .npy, in this run's region order. "
         "Uploads stay in memory.",
     )
@@ -132,11 +131,14 @@ def _own_scans(run: Run, identity: str) -> list[pd.DataFrame]:
         placeholder="Or a cohort's folder",
         label_visibility="collapsed",
         icon=":material/folder_open:",
+        persist_state="session",
     ).strip()
     if not (files or folder):
         return []
     demo = run.manifest.simulated and st.toggle(
         "Demonstration stage",
+        key=f"demonstration-{hash(identity)}",
+        persist_state="session",
         help="Stage your scans with this simulated run. The result says nothing about a real person.",
     )
 

@@ -54,7 +54,13 @@ def pick_threshold(decisions: pd.DataFrame) -> pd.Series:
     start = min(max(base_rate, least), most)
     label, key = "Act at a risk of", f"risk-threshold-{start}-{most}"
     chosen = st.slider(
-        label, least, most, links.restored(label, key, rows.index.tolist(), start), format="%d%%", key=key
+        label,
+        least,
+        most,
+        links.restored(label, key, rows.index.tolist(), start),
+        format="%d%%",
+        key=key,
+        persist_state="session",
     )
     return rows.loc[links.share(label, chosen, start)]
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from brainviz.errors import InputError
 from brainviz.figures.manifold import manifold_map
-from brainviz.figures.manifold_stages import probability_bars, stage_chances
+from brainviz.figures.manifold_stages import probability_bars
 from brainviz.person.assessment import Assessment
 from brainviz.person.placement import Placement, place, uploaded_connectome
 from brainviz.ui.charts import chart, pixels
@@ -65,4 +65,4 @@ def _picture(placement: Placement) -> None:
         figure = manifold_map(run.table("coordinates"), run.table("stages").stage.tolist(), placement.scans)
         chart(figure, run, "subject-manifold", pixels(400))
     elif not placement.scan.withheld:
-        chart(probability_bars(stage_chances(placement.scan)), run, "subject-stage", pixels(160))
+        chart(probability_bars(placement.scan), run, "subject-stage", pixels(160))

@@ -57,17 +57,21 @@ def make_request(survey: Survey) -> Request:
         get_args(Preset),
         help="The paper preset is the method as printed. The default mends it where it fails on held-out people.",
         disabled=comparing and functional,
+        **_kept("preset"),
     )
     if not (comparing and functional):  # which always runs both presets
         choices["preset"] = preset
-    device = third.selectbox("Device", get_args(Device), help="auto takes a CUDA GPU if there is one, or else the CPU.")
+    device = third.selectbox(
+        "Device", get_args(Device), help="auto takes a CUDA GPU if there is one, or else the CPU.", **_kept("device")
+    )
     with st.expander("More settings", type="compact"):
         choices |= _sizes()
         test_on = None
         if functional:
             left, right = st.columns(2, gap="xsmall")
             steps = range(1, len(survey.size.scans_up_to) + 1)
-            choices["timesteps"] = sorted(left.multiselect("Timesteps", steps, placeholder="All")) or None
+            chosen = left.multiselect("Timesteps", steps, placeholder="All", **_kept("timesteps", survey))
+            choices["timesteps"] = sorted(chosen) or None
             with right:
                 if comparing:
                     test_on = _other_cohort(survey)
@@ -99,12 +103,17 @@ def _estimate(survey: Survey, kind: RunKind, settings: Settings, device: Device)
     return estimate_time(kind, survey.size, settings, usual_workers(), "cuda" if device == "cuda" else "cpu", own)
 
 
+def _kept(name: str, survey: Survey | None = None) -> dict[str, Any]:
+    """What makes a choice outlive the page. With a ``survey``, each cohort has its own."""
+    return {"key": f"train-{name}-{hash(survey and (survey.folder, *survey.labels))}", "persist_state": "session"}
+
+
 def _sizes() -> dict[str, Any]:
     defaults, (first, second, third) = Settings(), st.columns(3, gap="xsmall")
     return {
-        "folds": first.number_input("Folds", 2, 100, int(defaults.folds)),
-        "epochs": second.number_input("Epochs", 1, 10_000, defaults.epochs),
-        "seed": third.number_input("Seed", 0, 2**32 - 1, defaults.seed),
+        "folds": first.number_input("Folds", 2, 100, int(defaults.folds), **_kept("folds")),
+        "epochs": second.number_input("Epochs", 1, 10_000, defaults.epochs, **_kept("epochs")),
+        "seed": third.number_input("Seed", 0, 2**32 - 1, defaults.seed, **_kept("seed")),
     }
 
 
@@ -114,12 +123,14 @@ def _switches(functional: bool) -> dict[str, bool | None]:
         search = st.toggle(
             "Grid search",
             key="search",
+            persist_state="session",
             help="Each fold tries four settings on its own training people, so the figures stay held-out.",
         )
         by_group = not functional or st.toggle(
             "Models for each sex",
             True,
             key="by-group",
+            persist_state="session",
             help="Also for each half of the cohort, which shows how stable the biomarkers are. About twice the time.",
         )
     return {"search": search or None, "by_group": None if by_group else False}
@@ -127,7 +138,10 @@ def _switches(functional: bool) -> dict[str, bool | None]:
 
 def _destination(survey: Survey, kind: RunKind) -> Path:
     suggestion = unused_run_folder(f"{folder_name(survey.folder.name)}-{kind.replace('_', '-')}"[-76:].strip("-"))
-    name = st.text_input("Name of the run", placeholder=suggestion.name, key="run-name").strip() or suggestion.name
+    name = (
+        st.text_input("Name of the run", placeholder=suggestion.name, key="run-name", persist_state="session").strip()
+        or suggestion.name
+    )
     if not re.fullmatch(r"\w[\w .-]{0,79}", name):
         raise InputError(f"“{name}” cannot name a run. Use up to 80 letters, digits, spaces, dots and hyphens.")
     return suggestion.with_name(name)
@@ -137,14 +151,25 @@ def _reconstruction() -> str | None:
     """None for the default, which the command need not name."""
     methods = get_args(Reconstruction)
     method = st.selectbox(
-        "Reconstruction", methods, format_func=lambda name: FILLS[name].name, help="What fills censored frames."
+        "Reconstruction",
+        methods,
+        format_func=lambda name: FILLS[name].name,
+        help="What fills censored frames.",
+        **_kept("reconstruction"),
     )
     return None if method == methods[0] else method
 
 
 def _other_cohort(survey: Survey) -> Path | None:
     cohorts = {name: folder for name, folder in workspace_cohorts().items() if folder != survey.folder}
-    name = st.selectbox("Also test on", cohorts, index=None, placeholder="No cohort", help="One in the workspace.")
+    name = st.selectbox(
+        "Also test on",
+        cohorts,
+        index=None,
+        placeholder="No cohort",
+        help="One in the workspace.",
+        **_kept("test-on", survey),
+    )
     return cohorts.get(name or "")
 
 
@@ -154,7 +179,9 @@ def _progression_task(survey: Survey) -> dict[str, Any]:
     tasks = [_PROGRESSION] * staged + list(pairs)
     if not tasks:
         raise InputError("Training needs two diagnoses. Fill in the diagnosis column of the cohort's visits.tsv.")
-    task = st.selectbox("Task", tasks, help="The second of the two is the class that a score is for.")
+    task = st.selectbox(
+        "Task", tasks, help="The second of the two is the class that a score is for.", **_kept("task", survey)
+    )
     return {"contrast": pairs.get(task)}
 
 
@@ -164,6 +191,7 @@ def _manifold_task(survey: Survey) -> dict[str, Any]:
         survey.labels,
         default=standard_stages(survey.labels) or survey.labels,
         help="The first and the last train the model. Every other diagnosis is only projected.",
+        **_kept("stages", survey),
     )
     if len(stages) < 2:
         raise InputError("The manifold needs at least two stages, from the diagnosis column of visits.tsv.")

@@ -28,6 +28,10 @@ def test_a_new_person_is_scored_and_their_report_prints_on_two_pages(dashboard, 
     page.locator("input[type=file]").set_input_files(files)
     expect(page.get_by_test_id("stDateInput")).to_have_count(3)
     dashboard.settle()
+    for role, label, text in (("textbox", "Name on the report", "Ms *Ward*"), ("spinbutton", "Age at the first", "72")):
+        page.get_by_role(role, name=label).fill(text)
+        page.keyboard.press("Enter")
+        dashboard.settle()
     dashboard.press("Assess")
     expect(page.get_by_text("No risk is given for scan 3")).to_be_visible()
     page.get_by_text("Demonstration", exact=True).click()
@@ -39,6 +43,13 @@ def test_a_new_person_is_scored_and_their_report_prints_on_two_pages(dashboard, 
     dashboard.settle()
     on_screen = page.locator(".bv-value").all_inner_texts()
 
+    dashboard.go("Runs")
+    dashboard.go("Subject")
+    expect(page.locator(".bv-value")).to_have_text(on_screen)
+    expect(page.locator(".bv-person")).to_have_text("Ms *Ward*")
+    expect(page.get_by_text("1 Mar 2022: aged 74")).to_be_visible()
+    expect(dashboard.figure("subject-manifold")).to_be_visible()
+
     with page.expect_download() as download:
         page.get_by_test_id("stDownloadButton").get_by_text("Report").click()
     assert "person" not in page.url.lower()
@@ -48,3 +59,19 @@ def test_a_new_person_is_scored_and_their_report_prints_on_two_pages(dashboard, 
     assert printed.get_by_role("img").count() == 5
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type /Page\b", printed.pdf(format=paper))) == 2
+
+    page.get_by_text("Scans and dates").click()
+    expect(page.get_by_role("textbox", name="Name on the report")).to_have_value("Ms *Ward*")
+    page.locator("input[type=file]").first.set_input_files(files[:1])  # another person's
+    expect(page.get_by_role("textbox", name="Name on the report")).to_have_value("")
+    dashboard.press("Forget this person")
+    expect(page.get_by_test_id("stMain")).not_to_contain_text("rest_2020")
+
+
+def test_the_chosen_scan_survives_a_change_of_page(dashboard):
+    dashboard.open("subject")
+    dashboard.page.get_by_role("radio", name="2").click()
+    expect(dashboard.page.get_by_text("Scan 2, month")).to_be_visible()
+    dashboard.go("Runs")
+    dashboard.go("Subject")
+    expect(dashboard.page.get_by_text("Scan 2, month")).to_be_visible()

@@ -42,8 +42,8 @@ def verdict(run: Run, years: int) -> tuple[bool, str]:
         sentences = ["The model tells higher risk from lower."]
     if ranks and len(groups) > 1 and groups.notna().all():
         sentences.append(
-            f"Within {span(years)}, {percent(groups.iloc[-1])} of its highest risk group progressed, against "
-            f"{percent(groups.iloc[0])} of its lowest."
+            f"Within {span(years)}, {percent(groups.iloc[-1])} of the third at highest risk progressed, against "
+            f"{percent(groups.iloc[0])} of the third at lowest."
         )
     fault = ""
     if not observed.ci_low <= metrics.value["mean_risk"] <= observed.ci_high:
