@@ -59,12 +59,12 @@ def doubt(run: Run) -> str:
 def check_match(run: Run, cohort: Cohort) -> None:
     """Raise InputError unless the run has a model for this cohort's kind of scan and regions."""
     if run.manifest.kind not in ("progression", "manifold"):
-        raise InputError(f"The run {run.path} keeps no model, so it cannot predict. Use one from `brainviz train`.")
+        raise InputError(f"The run {run.source} keeps no model, so it cannot predict. Use one from `brainviz train`.")
     wanted = "functional" if run.manifest.kind == "progression" else "structural"
     if cohort.kind != wanted:
         raise InputError(
-            f"The run {run.path} is a {run.manifest.kind} run and needs {wanted} scans, but {cohort.name} has "
+            f"The run {run.source} is a {run.manifest.kind} run and needs {wanted} scans, but {cohort.name} has "
             f"{cohort.kind} ones. Choose a run of the other kind."
         )
-    check_same_regions(run.atlas, f"the run {run.path}", cohort)
+    check_same_regions(run.atlas, f"the run {run.source}", cohort)
     check_series(cohort, run.manifest.settings.preset)

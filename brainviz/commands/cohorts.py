@@ -63,7 +63,7 @@ def import_(
         list[str] | None, Option(metavar="FIELD:CELL=MEANING", help="What a code means, as sex:1=M. Repeatable.")
     ] = None,
     date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, Option(help="For dates like 01/02/2024.")] = None,
-    sheet: Annotated[list[str] | None, Option(help="A workbook's sheet to read. Repeatable.")] = None,
+    sheet: Annotated[list[str] | None, Option(metavar="NAME", help="A workbook's sheet to read. Repeatable.")] = None,
     window_days: Annotated[int | None, Option(help="Days from a scan to its clinical visit, at most. [365]")] = None,
     reverters: Annotated[
         Literal["progressive", "stable", "exclude"] | None,

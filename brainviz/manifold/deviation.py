@@ -109,10 +109,10 @@ def scan_deviation(run: Run, scan: np.ndarray) -> pd.DataFrame:
     """
     regions = len(run.atlas)
     if _FILE not in run.manifest.files:
-        raise RunError(f"The run {run.path} has no template. Choose a run that `brainviz train manifold` wrote.")
+        raise RunError(f"The run {run.source} has no template. Choose a run that `brainviz train manifold` wrote.")
     if scan.shape != (regions, regions) or not (np.isfinite(scan) & (scan >= 0)).all():
         raise InputError(
-            f"A deviation map from the run {run.path} needs a {regions} × {regions} matrix of weights from 0 "
+            f"A deviation map from the run {run.source} needs a {regions} × {regions} matrix of weights from 0 "
             f"({run.atlas.name}). Parcellate the scan with the run's atlas, whose regions are in its atlas.tsv."
         )
     template, pairs = Template(**load_file(run.path / _FILE)), scan[np.triu_indices(regions, 1)]

@@ -38,7 +38,7 @@ def assess(run: Run | Path | str, cohort: Cohort, subject: str, *, demo: bool = 
     run = run if isinstance(run, Run) else open_run(run)
     check_match(run, cohort)
     if run.manifest.kind != "progression":
-        raise InputError(f"The run {run.path} is a manifold run, which gives no risk. Place people with `predict`.")
+        raise InputError(f"The run {run.source} is a manifold run, which gives no risk. Place people with `predict`.")
     person, typical = one_person(cohort, subject), read_weights(run, "typical")
     barred = is_demonstration(run, person) and not demo
     with one_thread():

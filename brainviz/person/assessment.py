@@ -106,7 +106,7 @@ def first_member(run: Run) -> str:
 def assess_member(run: Run, subject: str) -> Assessment:
     """What the run's tables hold of one of its own people, from the models that held them out."""
     if subject not in member_ids(run):
-        raise InputError(f"The run {run.path} has no member {subject!r}. Check the ID against its visits.tsv.")
+        raise InputError(f"The run {run.source} has no member {subject!r}. Check the ID against its visits.tsv.")
     visits, quality, stored, moved, members = (
         table[table.participant_id == subject].reset_index(drop=True)
         for table in map(run.table, ("visits", "scans", "predictions", "contributions", "members"))

@@ -85,7 +85,8 @@ def against_peers(scans: pd.DataFrame, norms: pd.DataFrame, atlas: Atlas) -> pd.
                     row |= norm | {"centile": np.round(100 * ndtr(z))}
                     break
             rows.append(row)
-    return pd.DataFrame(rows, columns=_PEER_COLUMNS)
+    numbers = dict.fromkeys(set(_PEER_COLUMNS) - {"scan", "network", "adjusted_for"}, float)
+    return pd.DataFrame(rows, columns=_PEER_COLUMNS).astype(numbers)  # also when no scan passed
 
 
 def _terms(scans: pd.DataFrame, adjustment: str) -> pd.DataFrame:

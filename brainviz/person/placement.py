@@ -70,4 +70,4 @@ def uploaded_connectome(run: Run, name: str, data: bytes, subject: str) -> Cohor
 
 def _check_manifold(run: Run) -> None:
     if run.manifest.kind != "manifold":
-        raise InputError(f"The run {run.path} is no manifold run. Name one that `brainviz train manifold` wrote.")
+        raise InputError(f"The run {run.source} is no manifold run. Name one that `brainviz train manifold` wrote.")

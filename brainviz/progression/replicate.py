@@ -81,11 +81,13 @@ def replicate(
 def _check_pair(run: Run, cohort: Cohort) -> None:
     if run.manifest.kind != "progression" or cohort.kind != "functional":
         raise InputError(
-            f"Replication takes progression runs and their fMRI cohorts, unlike {run.path} with {cohort.name}."
+            f"Replication takes progression runs and their fMRI cohorts, unlike {run.source} with {cohort.name}."
         )
-    check_same_regions(run.atlas, f"the run {run.path}", cohort)
+    check_same_regions(run.atlas, f"the run {run.source}", cohort)
     if not recognise_scans(run, cohort, pd.Index(cohort.scans)).fold.any():
-        raise InputError(f"The run {run.path} was not trained on {cohort.name}. Name each run and then its own cohort.")
+        raise InputError(
+            f"The run {run.source} was not trained on {cohort.name}. Name each run and then its own cohort."
+        )
 
 
 def _add_transfer(

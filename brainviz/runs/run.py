@@ -78,6 +78,13 @@ class Run:
     path: Path
     manifest: Manifest
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False, compare=False)
+    #: The zip file that was unpacked to ``path``, if any.
+    archive: Path | None = field(default=None, compare=False)
+
+    @property
+    def source(self) -> Path:
+        """What the user opened, for messages."""
+        return self.archive or self.path
 
     def has(self, name: str) -> bool:
         """Whether the run has this table. An export has none with participants' rows."""
@@ -92,11 +99,11 @@ class Run:
                     "It can be seen in the original run."
                 )
             if not self.has(name):
-                raise RunError(f"The run {self.path} is a {self.manifest.kind} run and has no table {name}.tsv.")
+                raise RunError(f"The run {self.source} is a {self.manifest.kind} run and has no table {name}.tsv.")
             try:
                 self._tables[name] = read_table(self.path / f"{name}.tsv")
             except ValueError as error:
-                raise damaged(self.path, f"{name}.tsv is not a tab-separated table") from error
+                raise damaged(self.source, f"{name}.tsv is not a tab-separated table") from error
         return self._tables[name].copy()
 
     @cached_property
@@ -134,10 +141,11 @@ def parse_manifest(text: bytes, source: Path) -> Manifest:
 def open_run(folder: Path | str) -> Run:
     """Open a finished run or an exported zip file, after checking each file against the checksum it was saved with."""
     folder = Path(folder).expanduser().resolve()
-    if folder.is_file():
+    archive = folder if folder.is_file() else None
+    if archive:
         from brainviz.runs.archive import unpack_for_now
 
-        folder = unpack_for_now(folder)
+        folder = unpack_for_now(archive)
     manifest = read_manifest(folder)
     for name, checksum in manifest.files.items():
         file = folder / name
@@ -147,7 +155,7 @@ def open_run(folder: Path | str) -> Run:
             raise damaged(folder, f"{name} is a link to a file outside it")
         if file_checksum(file) != checksum:
             raise damaged(folder, f"{name} has changed since it was saved")
-    return Run(folder, manifest)
+    return Run(folder, manifest, archive=archive)
 
 
 def file_checksum(file: Path) -> str:

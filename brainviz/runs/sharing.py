@@ -45,7 +45,7 @@ def shared_table(run: Run, name: str) -> pd.DataFrame:
     """One of `SHARED_TABLES`, without what it says of only a few people."""
     table = run.table(name)
     if "participant_id" in table:
-        raise InputError(f"{name}.tsv of {run.path} has participants' rows, so this run cannot be exported.")
+        raise InputError(f"{name}.tsv of {run.source} has participants' rows, so this run cannot be exported.")
     if name == "cohort":
         return _cohort_table(run, table)
     if name == "stages":  # left as a stage that nobody is in, since staging needs the row
@@ -81,7 +81,7 @@ def check_classes(run: Run) -> None:
         for name in run.manifest.classes:
             if (count := int(people[name].replace(",", ""))) < FEWEST_PEOPLE:
                 raise InputError(
-                    f"The run {run.path} has only {count} {name} people, so its results would describe them too "
+                    f"The run {run.source} has only {count} {name} people, so its results would describe them too "
                     f"closely to share. That needs {FEWEST_PEOPLE} in each class."
                 )
 

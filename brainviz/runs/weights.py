@@ -28,7 +28,7 @@ def unpack_weights(result: Arrays) -> Arrays:
 def read_weights(run: Run, name: str) -> Arrays:
     file = f"weights/{name}.safetensors"
     if file not in run.manifest.files:
-        raise RunError(f"The run {run.path} keeps no weights, so it cannot predict. Use one from `brainviz train`.")
+        raise RunError(f"The run {run.source} keeps no weights, so it cannot predict. Use one from `brainviz train`.")
     return load_file(run.path / file)
 
 
@@ -42,4 +42,4 @@ def load_model(model: Model, run: Run, name: str) -> Model:
     try:
         return restore(model, read_weights(run, name))
     except RuntimeError as error:
-        raise RunError(f"The run {run.path} is damaged: the weights in {name} do not fit its model.") from error
+        raise RunError(f"The run {run.source} is damaged: the weights in {name} do not fit its model.") from error

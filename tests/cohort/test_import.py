@@ -228,3 +228,9 @@ def test_the_command(study, tmp_path, monkeypatch, capsys):
 
 def test_the_command_offers_every_setting():
     assert {*ScanOptions.model_fields, *OutcomeRules.model_fields} <= set(inspect.signature(import_).parameters)
+
+
+def test_a_saved_cohorts_report_is_no_clinical_table(study, tmp_path):
+    first = import_cohort(study, out=tmp_path / "saved").ready()
+    (tmp_path / "saved" / "import-report.txt").write_text("participant_id, diagnosis\nnobody, these are words\n")
+    assert preview_import(tmp_path / "saved").ready().visits.diagnosis.tolist() == first.visits.diagnosis.tolist()

@@ -119,7 +119,10 @@ def test_a_real_leave_one_out_run_predicts_with_one_model(manifold_run, tmp_path
     assert fold_numbers(export) == [1] and "one of the run's 3 models" in export.manifest.notes[1]
     new = brainviz.simulate(brainviz.Simulation(kind="structural", subjects=4, seed=5))
     assert brainviz.predict(export, new).pc1.notna().all()
-    assert not any(file.startswith("weights/") for file in exported(one_out, tmp_path, weights=False).manifest.files)
+    bare = exported(one_out, tmp_path, weights=False)
+    assert not any(file.startswith("weights/") for file in bare.manifest.files)
+    with pytest.raises(brainviz.InputError, match=r"\.zip keeps no"):
+        brainviz.predict(bare, new)
 
 
 @pytest.mark.parametrize(("people", "steps"), [(0, (1, 2)), (1, (1,)), (2, (1, 2))])

@@ -10,6 +10,7 @@ import brainviz
 from brainviz.cohort.simulate import example_people
 from brainviz.hosting import HOST_VARIABLE
 from brainviz.paths import PRETRAINED
+from brainviz.person.report import report_html
 from brainviz.person.sources import Upload, person_from_uploads
 
 BUNDLED = PRETRAINED / "discovery"
@@ -72,6 +73,21 @@ def test_uploads_get_predicts_number_only_as_a_demonstration(page):
     assert all(title.startswith("Demonstration") for title in titles(page))
     page.date_input[1].set_value(date(2022, 1, 1)).run()
     assert titles(page) == []
+
+
+@pytest.mark.parametrize("demo", [False, True])
+def test_a_person_whose_every_scan_fails_gets_each_part_and_a_report(page, demo):
+    run = brainviz.open_run(BUNDLED)
+    short = as_file(example_people(brainviz.Simulation(**run.manifest.simulation), 1).scans[0][:50])
+    person = brainviz.assess(run, person_from_uploads([Upload("a.npy", short)], run.atlas, "x"), "x", demo=demo)
+    assert person.scans.fault[1] and "No risk is given" in report_html(person)
+
+    choose(page, "person-source", "New person")
+    page.file_uploader[0].set_value([("a.npy", short, "application/octet-stream")]).run()
+    next(button for button in page.button if button.label == "Assess").click().run()
+    page.toggle[0].set_value(demo).run()
+    for part in [tab.label for tab in page.tabs]:
+        assert "No risk is given" in text(choose(page, "subject-part", part))
 
 
 def test_refused_uploads_can_still_be_forgotten(page):

@@ -15,6 +15,7 @@ from brainviz.cohort._text import find_table, read_bytes
 from brainviz.cohort.clinical import TableFile, TableOptions
 from brainviz.cohort.clinical.sheets import SESSIONS, SUFFIXES, has_people
 from brainviz.cohort.importing.archives import stays_inside
+from brainviz.cohort.importing.dry_run import REPORT
 from brainviz.cohort.scans import ScanGroup
 from brainviz.errors import InputError
 
@@ -120,7 +121,7 @@ def _bids_tables(folder: Path) -> list[Path]:
 
 
 def _is_of_people(path: Path, options: TableOptions) -> bool:
-    if path.suffix.lower() not in SUFFIXES or path.name.startswith((".", "~$", "sub-")):
+    if path.suffix.lower() not in SUFFIXES or path.name == REPORT or path.name.startswith((".", "~$", "sub-")):
         return False
     try:
         data = read_bytes(path)
