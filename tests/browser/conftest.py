@@ -63,8 +63,9 @@ class Dashboard:
         self.page.get_by_role("button", name=name).click()
 
     def choose(self, label, option):
-        """A scroll closes an open list, so the box is brought to rest in the middle of the window first."""
+        """A scroll closes an open list, as does that of an expander while it opens. So the box comes to rest first."""
         self.settle()
+        self.page.wait_for_function("!document.getAnimations().some(one => one.effect.target.matches('details'))")
         box = self.page.get_by_role("combobox", name=label)
         box.evaluate(
             """box => new Promise(done => {
