@@ -194,7 +194,9 @@ def _moves(visitor: Visitor, label: str) -> list[tuple[Locator, str | None]]:
     if slider.count():
         return [(slider, "ArrowRight"), (slider, "ArrowLeft")]
     choices = visitor.page.get_by_role("radiogroup", name=label).first.get_by_role("radio").all()
-    now = next((place for place, choice in enumerate(choices) if choice.is_checked()), 0)
+    if not choices:
+        return []
+    now = [choice.is_checked() for choice in choices].index(True)
     return [(choice, None) for choice in islice(cycle(choices), now + 1, now + 1 + len(choices))]
 
 

@@ -18,7 +18,7 @@ from brainviz.manifold.deviation import scan_deviation
 from brainviz.prediction import SIMULATED_RUN, doubt
 from brainviz.runs.run import Run
 from brainviz.ui.charts import chart, download, number, pixels, show_table
-from brainviz.ui.text import aside, caution, note, problem
+from brainviz.ui.text import aside, caution, first_few, note, problem
 from brainviz.ui.uploads import uploader
 
 #: The column beside those of `brainviz.predict` that holds a scan's deviation map as a dict, unless it is withheld.
@@ -84,8 +84,7 @@ def results_table(run: Run, new: pd.DataFrame) -> None:
     used = [column for column in columns if column in new and new[column].dropna().astype(bool).any()]
     show_table(new, {column: columns[column] for column in used})
     for reason, scans in new[new["withheld"] != ""].groupby("withheld", sort=False):
-        people = scans["participant_id"].unique()
-        who = ", ".join(people[:5]) + (f" and {len(people) - 5:,} more" if len(people) > 5 else "")
+        who = first_few(scans["participant_id"].unique().tolist(), 5)
         caution(f"No stage for {who}. {_reason(str(reason))}")
     aside(UNCERTAINTY)
     download(new, run, "new-people", "Download results")

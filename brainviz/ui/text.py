@@ -1,6 +1,6 @@
 """Words on a page. Streamlit reads most strings as Markdown, so anything from a run or a user is shown through here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -47,6 +47,10 @@ def facts(items: Iterable[Fact]) -> None:
         for label, value, detail in items
     )
     st.html(f'<dl class="bv-facts">{"".join(tiles)}</dl>')
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _callout(text: str, tone: str, role: str) -> None:

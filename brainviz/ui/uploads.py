@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from brainviz.ui.text import aside
+from brainviz.ui.text import aside, first_few
 
 _MOST_NAMED = 3
 
@@ -30,10 +30,9 @@ def uploader(
     if files := st.file_uploader(label, types, several, box, help, let_go):
         st.session_state[f"held-{key}"] = files
     elif files := st.session_state.get(f"held-{key}", []):
-        names = ", ".join(file.name for file in files[:_MOST_NAMED])
-        more = f" and {len(files) - _MOST_NAMED:,} more" if len(files) > _MOST_NAMED else ""
+        names = first_few([file.name for file in files], _MOST_NAMED)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            aside(f"Using {names}{more}, until you upload others.")
+            aside(f"Using {names}, until you upload others.")
             st.button("Remove", f"remove-{key}", on_click=let_go, type="tertiary", icon=":material/close:")
     return files
 

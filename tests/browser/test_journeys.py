@@ -90,6 +90,7 @@ def test_an_example_gets_a_stage_and_an_upload_only_a_position(dashboard, tmp_pa
     expect(page.get_by_text("__patient__ gets no stage")).to_be_visible()
     expect(dashboard.figure("manifold")).to_contain_text("__patient__")
     page.get_by_text("Demonstration stage").click()
+    expect(page.get_by_text("Demonstration only. __patient__")).to_be_visible()
     expect(dashboard.figure("latest-stage")).to_contain_text("Demonstration stage")
     dashboard.settle()
 
